@@ -79,6 +79,17 @@ def folders_above(path: str) -> list[str]:
     return folders
 
 
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """All that lie above any of these relative paths."""
+    folders = set()
+    for path in paths:
+        folder = path.rpartition("/")[0]
+        while folder and folder not in folders:
+            folders.add(folder)
+            folder = folder.rpartition("/")[0]
+    return folders
+
+
 def is_from_newer_kendex(record: "Record") -> bool:
     return record.version != __version__ and version_order(record.version) > version_order(__version__)
 
@@ -352,8 +363,11 @@ def value_digest(value: object) -> str:
 
 
 def blob_digest(blob: Blob) -> str:
+    return content_digest(blob.data, blob.mode)
+
+
+def content_digest(data: bytes, mode: int) -> str:
     """Blind to line endings in text, which a git checkout may convert."""
-    data, mode = blob
     if mode == LINK:
         return "->" + data.decode(errors="replace")
     if b"\r" in data and b"\0" not in data[:8000]:

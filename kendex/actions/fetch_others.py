@@ -39,8 +39,7 @@ def _own_sources(workspaces: Iterable[Workspace], sources: Sources) -> list[Sour
     used: list[Source] = []
     for workspace in workspaces:
         with suppress(KendexError, OSError):
-            used += [requirement.source for requirement in as_locked(workspace, sources).requirements.values()]
-            used += [fork.source for fork in workspace.manifest.forks.values()]
+            used += as_locked(workspace, sources).sources_in_use()
     return [source for source in used if source.enabled]
 
 

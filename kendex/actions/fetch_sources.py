@@ -27,9 +27,7 @@ class _InUse(NamedTuple):
 def _in_use(scope: Scope, sources: Sources) -> list[_InUse]:
     with reading(scope):
         workspace = load_workspace(scope)
-    required = [requirement.source for requirement in as_locked(workspace, sources).requirements.values()]
-    forked = [fork.source for fork in workspace.manifest.forks.values()]
-    used = dict.fromkeys((*workspace.manifest.sources.values(), *required, *forked))
+    used = dict.fromkeys((*workspace.manifest.sources.values(), *as_locked(workspace, sources).sources_in_use()))
     permission = Permission(constraints=workspace.manifest.constraints_with(workspace.lock))
     sources.obey(())  # Several scopes' sources are fetched together.
     return [

@@ -19,9 +19,8 @@ from kendex.system import trees
 
 
 def _commits_needed(workspace: Workspace, sources: Sources) -> dict[Source, set[str]]:
-    required = [requirement.source for requirement in as_locked(workspace, sources).requirements.values()]
     needed = {}
-    for source in {*workspace.manifest.sources.values(), *required}:
+    for source in {*workspace.manifest.sources.values(), *as_locked(workspace, sources).sources_in_use()}:
         if source.remote:
             locked = {record.commit for record in workspace.lock.values() if record.address == source.address}
             needed[source] = locked | {sources.index.get(source).commit}

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
 
-import click
-
+from kendex.cli.verb import Completer, Paths
 from kendex.errors import KendexError
 from kendex.harnesses.registry import HARNESSES
-from kendex.model import BUILTIN
+from kendex.model import BUILTIN, Table
 from kendex.sources import store, well_known
 from kendex.state import manifest
 from kendex.state.scope import Scope, scopes
@@ -20,14 +18,12 @@ def _continued(typed: str, names: Iterable[str]) -> list[str]:
     return sorted(earlier + comma + name for name in names if name.startswith(last))
 
 
-def _completer(
-    names: Callable[[Scope, str | None], Iterable[str]],
-) -> Callable[[click.Context, click.Parameter, str], list[str]]:
-    def complete(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+def _completer(names: Callable[[Scope, str | None], Iterable[str]]) -> Callable[[str, Table], list[str]]:
+    def complete(typed: str, given: Table) -> list[str]:
         found: set[str] = set()
         with suppress(KendexError, OSError):
-            for one in scopes("global" if ctx.params.get("is_global") else "all"):
-                found.update(names(one, ctx.params.get("kind")))
+            for one in scopes("global" if given.get("is_global") else "all"):
+                found.update(names(one, given.get("kind")))
         return _continued(typed, found)
 
     return complete
@@ -43,21 +39,27 @@ def _declared_sources(one: Scope, of_kind: str | None) -> list[str]:
     return list(manifest.load(one).sources)
 
 
-def sources(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+def folders(typed: str, given: Table) -> Paths:
+    return "dir"
+
+
+def files(typed: str, given: Table) -> Paths:
+    return "file"
+
+
+def sources(typed: str, given: Table) -> list[str] | Paths:
     """Declared and well-known sources, or folders."""
-    from click.shell_completion import CompletionItem
-
     if typed.startswith((".", "/", "~")):
-        return [CompletionItem(typed, type="dir")]
+        return "dir"
     others = [name for name in ("builtin", *well_known.sources()) if name.startswith(typed)]
-    return sorted({*declared_sources(ctx, parameter, typed), *others})
+    return sorted({*declared_sources(typed, given), *others})
 
 
-def harnesses(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+def harnesses(typed: str, given: Table) -> list[str]:
     return _continued(typed, HARNESSES)
 
 
-def offered(kind: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+def offered(kind: str) -> Completer:
     def names(one: Scope, of_kind: str | None) -> Iterable[str]:
         offline = store.Sources(online=False)
         for source in (BUILTIN, *manifest.load(one).sources.values()):

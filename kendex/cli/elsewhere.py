@@ -2,9 +2,9 @@
 
 import os
 import shlex
+import sys
 
-import click
-
+from kendex.cli.verb import UsageError
 from kendex.reports import verify_projects
 from kendex.runtime.system import paths
 from kendex.state import projects
@@ -26,15 +26,20 @@ def split_folders(arguments: list[str]) -> tuple[list[str], list[str]]:
     return folders, others
 
 
+def was_entered() -> bool:
+    """Whether `-C` was given. The command line then ends with it."""
+    return sys.argv[-2:] == ["-C", os.environ.get("PWD")]
+
+
 def enter(folders: list[str]) -> str:
     """As with git, each is relative to the one before. Gives where that ends."""
     for folder in folders:
         if not folder:  # An unset shell variable must not stand for the working directory.
-            raise click.UsageError("-C needs a folder")
+            raise UsageError("-C needs a folder")
         try:
             os.chdir(folder)
         except OSError as error:
-            raise click.UsageError(f"-C {folder}: {error.strerror}") from None
+            raise UsageError(f"-C {folder}: {error.strerror}") from None
     os.environ["PWD"] = os.getcwd()
     return os.environ["PWD"]
 

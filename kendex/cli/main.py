@@ -6,13 +6,12 @@ import signal
 import sys
 from importlib import import_module
 
-import click
-
-from kendex import __version__
-from kendex.cli import elsewhere
-from kendex.errors import KendexError, explain, harmless
+from kendex.cli import completion, elsewhere, parsing
+from kendex.cli.verb import Family, UsageError, Verb
+from kendex.cli.verbs import COMPLETION_VARIABLE, load
+from kendex.errors import KendexError, explain, harmless, nearest
 from kendex.replay import saved
-from kendex.replay.usage import HELP, VERBS, VERSION
+from kendex.replay.usage import ANSWERS, HELP, VERBS
 
 # Verbs that people know from other tools, and what to use here.
 _HABITS = {
@@ -51,47 +50,67 @@ def _verb_meant(arguments: list[str]) -> str:
     return _HABITS.get(close[0], f"`kendex {close[0]}`") if close else ""
 
 
-class _Verbs(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(VERBS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = "list" if cmd_name == "ls" else cmd_name
-        if name not in VERBS:
-            return None
-        command: click.Command = import_module(f"kendex.cli.verbs.{name}").command
-        command.epilog = command.epilog or "With -C DIR, it runs as if it had been started in DIR."
-        return command
-
-    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        formatter.write(HELP)
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        first = args[0] if args else "--help"
-        if first in VERBS or first in ("ls", "-h", "--help", "-V", "--version") or ctx.resilient_parsing:
-            return super().parse_args(ctx, args)
-        advice = _verb_meant(args)
-        if advice:
-            ctx.fail(f"there is no verb '{first}'. Use {advice}.")
-        return super().parse_args(ctx, ["add", *args])
+def _refuse(usage: str, name: str, error: object) -> int:
+    print(harmless(f"{usage}\nTry '{name} --help' for help.\n\nError: {error}"), file=sys.stderr)
+    return 2
 
 
-@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(__version__, "-V", "--version", message=VERSION)
-def kendex() -> None:
-    """Its help is in `usage`."""
+def _call(name: str, verb: Verb | Family, words: list[str]) -> int:
+    """`name` is the command line so far."""
+    try:
+        if isinstance(verb, Family):
+            return _call_member(name, verb, words)
+        arguments = parsing.arguments_for(verb, words)
+        if arguments is None:
+            print(parsing.help_text(name, verb))
+            return 0
+        return verb.function(**arguments) or 0
+    except UsageError as error:
+        return _refuse(parsing.usage(name, verb), name, error)
 
 
-def _enter_folder(arguments: list[str]) -> tuple[list[str], bool]:
-    """Carries out `-C DIR`. Gives the other arguments, and whether there was one."""
+def _call_member(name: str, family: Family, words: list[str]) -> int:
+    if not words:
+        print(parsing.help_text(name, family), file=sys.stderr)
+        return 2
+    first, *rest = words
+    if first in parsing.HELP_FLAGS:
+        print(parsing.help_text(name, family))
+        return 0
+    if first not in family.verbs:
+        raise UsageError(f"there is no verb '{first}'.{nearest(first, family.verbs)}")
+    return _call(f"{name} {first}", family.verbs[first], rest)
+
+
+def _enter_folder(arguments: list[str]) -> list[str]:
+    """Carries out `-C DIR`. Gives the other arguments."""
     if not any(argument.startswith("-C") for argument in arguments):
-        return arguments, False
+        return arguments
     folders, others = elsewhere.split_folders(arguments)
     if folders:
         # Answers are saved under the command line, which must mean the same from the new folder.
         sys.argv[1:] = [*others, "-C", elsewhere.enter(folders)]
         saved.replay(sys.argv[1:])
-    return others, bool(folders)
+    return others
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if os.environ.get(COMPLETION_VARIABLE):
+        return completion.answer(os.environ[COMPLETION_VARIABLE], COMPLETION_VARIABLE)
+    if not arguments:
+        print(HELP, file=sys.stderr)
+        return 2
+    first, *rest = arguments
+    if first in ANSWERS:
+        print(ANSWERS[first])
+        return 0
+    verb = load(first)
+    if verb:
+        return _call(f"kendex {first}", verb, rest)
+    advice = _verb_meant(arguments)
+    if advice:
+        raise UsageError(f"there is no verb '{first}'. Use {advice}.")
+    return _dispatch(["add", *arguments])
 
 
 def run(arguments: list[str]) -> int:
@@ -102,16 +121,13 @@ def run(arguments: list[str]) -> int:
             signal.signal(number, signal.default_int_handler)
     try:
         try:
-            arguments, is_elsewhere = _enter_folder(arguments)
-            code = kendex.main(arguments, "kendex", standalone_mode=False, obj=is_elsewhere)
+            arguments = _enter_folder(arguments)
+            return _dispatch(arguments)
         finally:
             sys.stdout.flush()
-    except click.ClickException as error:
-        shown = io.StringIO()
-        error.show(shown)
-        sys.stderr.write(harmless(shown.getvalue()))
-        return error.exit_code
-    except (click.Abort, KeyboardInterrupt):
+    except UsageError as error:
+        return _refuse(HELP.partition("\n")[0], "kendex", error)
+    except KeyboardInterrupt:
         import_module("kendex.runtime.system.processes").stop_all()
         print("kendex: interrupted", file=sys.stderr)
         return 130
@@ -121,4 +137,3 @@ def run(arguments: list[str]) -> int:
     except (KendexError, OSError) as error:
         print(f"kendex: {harmless(explain(error))}", file=sys.stderr)
         return 2 if arguments[:1] == ["check"] else 1
-    return code or 0

@@ -1,36 +1,22 @@
 """Options and arguments that several verbs share, and the typed values that they are gathered into."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import wraps
-from typing import Any, NamedTuple
-
-import click
+from typing import NamedTuple
 
 from kendex.cli import completers, elsewhere, terminal
+from kendex.cli.verb import Group, Operand, Option, UsageError, Value
 from kendex.errors import KendexError, explain
 from kendex.harnesses.registry import harness_names
 from kendex.kinds.registry import KINDS, OFFERED_KINDS
 from kendex.state.scope import Scope, scopes
-
-Verb = Callable[..., Any]
 
 _SCOPES = {
     **dict.fromkeys(("project", "p", "local"), "project"),
     **dict.fromkeys(("global", "g", "user"), "global"),
     **dict.fromkeys(("all", "both", "*"), "all"),
 }
-
-
-def gathered(verb: Verb, name: str, build: Callable[..., object], parameters: Iterable[str]) -> Verb:
-    """Replace a verb's `parameters` with one argument, `name`. `build` makes its value from those that are there."""
-
-    @wraps(verb)
-    def with_value(**values: object) -> Any:
-        own = {parameter: values.pop(parameter) for parameter in parameters if parameter in values}
-        return verb(**values, **{name: build(**own)})
-
-    return with_value
 
 
 class Where(NamedTuple):
@@ -57,8 +43,7 @@ class Where(NamedTuple):
             which = _SCOPES[self.which]
         if self.all_projects:
             return _with_every_project(which)
-        context = click.get_current_context(silent=True)
-        if context and context.obj:  # -C was given.
+        if elsewhere.was_entered():
             return [one if one.is_global else elsewhere.Elsewhere(one.base) for one in scopes(which)]
         return scopes(which)
 
@@ -75,37 +60,34 @@ class Where(NamedTuple):
 
     def one(self) -> Scope:
         if self.which and _SCOPES[self.which] == "all":
-            raise click.UsageError("this verb works on one scope at a time")
+            raise UsageError("this verb works on one scope at a time")
         return self.scopes("project")[0]
 
 
 def _with_every_project(which: str) -> list[Scope]:
     if which == "global":
-        raise click.UsageError("--all-projects cannot be limited to the global scope")
+        raise UsageError("--all-projects cannot be limited to the global scope")
     found = elsewhere.every_project()
     return found if which == "project" else [*found, Scope()]
 
 
-def scope(verb: Verb, shown: str = "project|global|all") -> Verb:
-    """Gives the verb `where`."""
-    short = click.option("-g", "--global", "is_global", is_flag=True, help="The global scope.")
-    choice = click.Choice(list(_SCOPES), case_sensitive=False)
-    long = click.option("--scope", "which", type=choice, metavar=shown, help="Beats -g.")
-    return short(long(gathered(verb, "where", Where, Where._fields)))
+def _where(shown: str, *further: Option) -> Group:
+    is_global = Option("-g --global", "The global scope.", name="is_global")
+    which = Option("--scope", "Beats -g.", Value(shown, _SCOPES), name="which")
+    return Group("where", Where, (is_global, which, *further))
 
 
-def many_scopes(verb: Verb) -> Verb:
-    """`scope`, for a verb that also takes `--all-projects`."""
-    meaning = "Every project that kendex knows on this machine."
-    return click.option("--all-projects", is_flag=True, help=meaning)(scope(verb))
+ALL_PROJECTS = Option("--all-projects", "Every project that kendex knows on this machine.")
+NESTED = Option("--nested", "The projects within this one too, as in a monorepo.")
 
 
-# It goes above `scope` or `many_scopes`.
-nested = click.option("--nested", is_flag=True, help="The projects within this one too, as in a monorepo.")
+def scope(*further: Option) -> Group:
+    """Gives the verb `where`. It may take `ALL_PROJECTS` and `NESTED` too."""
+    return _where("project|global|all", *further)
 
 
-def single_scope(verb: Verb) -> Verb:
-    return scope(verb, "project|global")
+def single_scope() -> Group:
+    return _where("project|global")
 
 
 def split(values: Iterable[str]) -> list[str]:
@@ -113,9 +95,31 @@ def split(values: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(part.strip() for value in values for part in value.split(",") if part.strip()))
 
 
-KIND = click.Choice(OFFERED_KINDS, case_sensitive=False)
+def _existing_folder(path: str) -> str:
+    if not os.path.isdir(path):
+        raise ValueError(f"'{path}' is not a folder" if os.path.exists(path) else f"'{path}' does not exist")
+    return path
 
-kind = click.option("--kind", type=click.Choice(list(KINDS)), metavar="KIND", help="Only items of this kind.")
+
+def _existing_file(path: str) -> str:
+    if os.path.isdir(path) or not os.path.exists(path):
+        raise ValueError(f"'{path}' is a folder" if os.path.exists(path) else f"'{path}' does not exist")
+    return path
+
+
+NAME = Value("NAME")
+TEXT = Value("TEXT")
+ITEM = Value("NAME", complete=completers.items)
+KIND = Value("KIND", OFFERED_KINDS)
+SOURCE = Value("SOURCE", complete=completers.sources)
+FOLDER = Value("FOLDER", convert=_existing_folder, complete=completers.folders)
+FILE = Value("FILE", convert=_existing_file, complete=completers.files)
+
+OF_KIND = Option("--kind", "Only items of this kind.", Value("KIND", KINDS))
+
+
+def as_json(meaning: str) -> Option:
+    return Option("--json", meaning, name="as_json")
 
 
 def _naming(names: tuple[str, ...], kind: str | None) -> object:
@@ -125,28 +129,21 @@ def _naming(names: tuple[str, ...], kind: str | None) -> object:
         kind = names[0]
         names = names[1:]
     if names and not split(names):  # An unset shell variable must not stand for everything.
-        raise click.UsageError("an item's name is empty")
+        raise UsageError("an item's name is empty")
     return Naming(kind, split(names))
 
 
-def naming(metavar: str = "[[KIND] NAME...]", required: bool = False) -> Callable[[Verb], Verb]:
+def naming(is_required: bool = False) -> Group:
     """Gives the verb `naming`."""
-    names = click.argument("names", nargs=-1, required=required, shell_complete=completers.items, metavar=metavar)
-    return lambda verb: names(kind(gathered(verb, "naming", _naming, ("names", "kind"))))
+    names = Operand("names", ITEM._replace(metavar="[KIND] NAME"), is_required, is_repeated=True)
+    return Group("naming", _naming, (names, OF_KIND))
 
 
-def harness(meaning: str) -> Callable[[Verb], Verb]:
+def _harnesses(harness: tuple[str, ...]) -> tuple[str, ...]:
+    return harness_names(split(harness), "--harness")
+
+
+def harness(meaning: str) -> Group:
     """Gives the verb `harnesses`, without aliases."""
-
-    def canonical(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-        return () if context.resilient_parsing else harness_names(split(values), "--harness")
-
-    return click.option(
-        "--harness",
-        "harnesses",
-        multiple=True,
-        callback=canonical,
-        shell_complete=completers.harnesses,
-        metavar="NAME",
-        help=meaning,
-    )
+    option = Option("--harness", meaning, Value("NAME", complete=completers.harnesses), is_repeated=True)
+    return Group("harnesses", _harnesses, (option,))

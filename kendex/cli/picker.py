@@ -11,7 +11,6 @@ import tty
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
-import click
 from rich.cells import set_cell_size
 
 from kendex import lazy
@@ -45,6 +44,8 @@ _SYNONYMS = {
     "\b": _BACKSPACE,
     "\r": "\n",
 }
+_REVERSE = "\x1b[7m"
+_PLAIN = "\x1b[0m"
 _TO_TOP = "\x1b[H"
 _TO_SECOND_LINE = "\x1b[2;1H"
 _CLEAR_LINE = "\x1b[K"
@@ -83,7 +84,7 @@ class Picker:
         key = _SYNONYMS.get(key, key)
         current = {row.key for row in self.matches[self.cursor : self.cursor + 1]}
         if key == _ESCAPE:
-            raise click.Abort
+            raise KeyboardInterrupt
         if key == "\n":
             return [row.key for row in self.rows if row.key in (self.ticked or current)] or None
         if key == "\t":
@@ -137,7 +138,7 @@ class Picker:
         lines += self._match_lines(max(height - 4 - preview_height, 1))
         lines += self._preview_lines(width, preview_height)
         cut = [set_cell_size(line, width - 1) for line in lines]
-        styled = [click.style(line, reverse=True) if line.startswith(">") else line for line in cut]
+        styled = [f"{_REVERSE}{line}{_PLAIN}" if line.startswith(">") else line for line in cut]
         prompt = set_cell_size(f"search: {self.query}", width - 1).rstrip()
         body = f"{_CLEAR_LINE}\n".join(styled)
         return f"{_TO_SECOND_LINE}{body}{_CLEAR_BELOW}{_TO_TOP}{_CLEAR_LINE}{prompt:8}"
@@ -192,4 +193,4 @@ def pick(catalog: Catalog, title: str, installed: Collection[Key] = ()) -> list[
                 if chosen:
                     return chosen
             _draw(picker)
-    raise click.Abort
+    raise KeyboardInterrupt

@@ -5,9 +5,8 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-import click
-
 from kendex.cli import terminal
+from kendex.cli.verb import UsageError
 from kendex.runtime.policies import explain
 from kendex.runtime.policies.entries import Entry
 from kendex.runtime.policies.evaluate import Host
@@ -31,7 +30,7 @@ def _fields(words: tuple[str, ...]) -> dict[str, Any]:
             else:
                 raise ValueError("expected NAME=TEXT, NAME:=JSON or a JSON object")
         except (TypeError, ValueError) as error:
-            raise click.BadParameter(f"{word}: {error}", param_hint="FIELD") from None
+            raise UsageError(f"FIELD: {word}: {error}") from None
     return fields
 
 
@@ -42,7 +41,7 @@ def _occurrence(event: str, fields: dict[str, Any], cwd: str) -> Occurrence:
         name: fields.pop(name) for name in ("toolName", "toolCallId", "result", "isError") if name in fields
     }
     if "toolName" not in own or not all(isinstance(own[name], str) for name in own.keys() - {"isError"}):
-        raise click.UsageError(f"{event} needs toolName=NAME; toolName, toolCallId and result are text")
+        raise UsageError(f"{event} needs toolName=NAME; toolName, toolCallId and result are text")
     return Occurrence(event, {"toolCallId": "test", **own, "input": fields.get("input", fields)}, cwd)
 
 
@@ -65,7 +64,7 @@ def show(session: Session, event: str, words: tuple[str, ...], run: bool, as_jso
     verdict = verdict.strip()
     if as_json:
         answer = {"policies": [trial.as_json() for trial in trials], "failure": verdict or None}
-        click.echo(json.dumps(answer, indent=2))
+        print(json.dumps(answer, indent=2))
     else:
         _print(trials, verdict, run)
     return bool(verdict)

@@ -1,25 +1,21 @@
-"""The flags that say how a writing command is carried out. `gives_run` gathers those that a verb has."""
+"""The flags that say how a writing command is carried out. `run` gathers those that a verb has."""
 
 import shlex
 import sys
 
-import click
-
-from kendex.cli.options import Verb, gathered
 from kendex.cli.terminal import TerminalUser
+from kendex.cli.verb import Group, Option, UsageError, Value
 from kendex.install.run import Run
 from kendex.sources.store import Sources
 
-yes = click.option("-y", "--yes", is_flag=True, help="Install code that you did not name, without asking.")
-discard_edits = click.option("--discard-edits", is_flag=True, help="Replace hand edits; they go to the trash.")
-allow_scripts = click.option("--allow-scripts", is_flag=True, help="Let npm run Pi packages' lifecycle scripts.")
-allow_unsafe = click.option(
-    "--allow-unsafe",
-    multiple=True,
-    metavar="NAME@HASH",
-    help="Accept exactly this content, though the audit stops it.",
+DRY_RUN = Option("--dry-run", "Show the plan and write nothing.")
+YES = Option("-y --yes", "Install code that you did not name, without asking.")
+DISCARD_EDITS = Option("--discard-edits", "Replace hand edits; they go to the trash.")
+ALLOW_SCRIPTS = Option("--allow-scripts", "Let npm run Pi packages' lifecycle scripts.")
+ALLOW_UNSAFE = Option(
+    "--allow-unsafe", "Accept exactly this content, though the audit stops it.", Value("NAME@HASH"), is_repeated=True
 )
-verbose = click.option("-v", "--verbose", is_flag=True, help="List each file that changes.")
+VERBOSE = Option("-v --verbose", "List each file that changes.")
 
 
 def allowed_content(values: tuple[str, ...]) -> dict[str, str]:
@@ -28,7 +24,7 @@ def allowed_content(values: tuple[str, ...]) -> dict[str, str]:
     for value in values:
         name, _, content = value.rpartition("@")
         if not name or not content:
-            raise click.UsageError("--allow-unsafe takes NAME@HASH, as the refusal prints it")
+            raise UsageError("--allow-unsafe takes NAME@HASH, as the refusal prints it")
         allowed[content] = name
     return allowed
 
@@ -46,10 +42,11 @@ def _run(
     return Run(user, Sources(progress=user.fetching), label, dry_run, yes, discard_edits, allow_scripts, allowed)
 
 
-def gives_run(verb: Verb) -> Verb:
-    return gathered(verb, "run", _run, ("dry_run", "yes", "discard_edits", "allow_scripts", "allow_unsafe"))
+def run(*flags: Option) -> Group:
+    """Gives the verb `run`."""
+    return Group("run", _run, flags)
 
 
-def ways_out(verb: Verb) -> Verb:
-    """The flags that a refusal may ask the user to repeat a command with. Every verb that installs takes them."""
-    return yes(discard_edits(allow_unsafe(gives_run(verb))))
+def installing(*further: Option) -> Group:
+    """`run`, with the flags that a refusal may ask the user to repeat a command with."""
+    return run(*further, YES, DISCARD_EDITS, ALLOW_UNSAFE)

@@ -6,27 +6,30 @@ import threading
 from collections.abc import Sequence
 from typing import TextIO
 
-import click
-
 from kendex.errors import harmless
 from kendex.model import Source
 from kendex.replay import reads
 
 SLOW_FETCH = 0.5
 
+_ANSI_COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bright_black": 90}
+
 
 def _coloured(stream: TextIO) -> bool:
     return stream.isatty() and not reads.env("NO_COLOR") and reads.env("TERM") != "dumb"
 
 
+def _painted(text: str, colour: str | None, stream: TextIO) -> str:
+    return f"\x1b[{_ANSI_COLOURS[colour]}m{text}\x1b[0m" if colour and _coloured(stream) else text
+
+
 def styled(text: str, colour: str | None) -> str:
     """For a part of a result."""
-    return click.style(text, fg=colour) if colour and _coloured(sys.stdout) else text
+    return _painted(text, colour, sys.stdout)
 
 
 def _print(stream: TextIO, text: str, colour: str | None) -> None:
-    text = harmless(text)
-    stream.write((click.style(text, fg=colour) if colour and _coloured(stream) else text) + "\n")
+    stream.write(_painted(harmless(text), colour, stream) + "\n")
 
 
 def result(text: str, colour: str | None = None) -> None:
@@ -112,5 +115,10 @@ class TerminalUser:
     def confirm(self, explanation: str, question: str) -> bool | None:
         if not interactive():
             return None
+        import click
+
         message(explanation)
-        return click.confirm(question, err=True)
+        try:
+            return click.confirm(question, err=True)
+        except click.Abort:
+            raise KeyboardInterrupt from None

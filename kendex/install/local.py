@@ -59,7 +59,7 @@ def write(key: Key, path: str, files: Files | None) -> Step:
     """A step that puts a tree, or a lone file, at an absolute path; None removes what is there."""
     content = files or {}
     output = model.file(path, *content[""]) if "" in content else model.tree(path, content)
-    found, left = inspect(path, content.keys())
+    found, left, _ = inspect(path, content.keys())
     return Step(key, output, found or None, remove=files is None, leftovers=left)
 
 

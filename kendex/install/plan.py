@@ -96,6 +96,8 @@ def edited_files(found: Digest, ours: Sequence[Digest]) -> tuple[str, ...] | Non
 
     None if replacing `found` loses nothing: all of it is something that we wrote, bar modes and gaps.
     """
+    if found in ours:
+        return None
     if isinstance(found, str):
         is_ours = any(isinstance(one, str) and _same_content(one, found) for one in ours)
         return None if is_ours or any(_is_link_as_text(found, one) for one in ours) else ()
@@ -159,7 +161,7 @@ class _Comparison:
         """What it takes to have a wanted output in place."""
         key, output = claim = self.claims[slot]
         earlier = self._earlier(slot)
-        found, leftovers = self._inspect(claim, earlier)
+        found, leftovers, _ = self._inspect(claim, earlier)
         expected = self._disk.expected(output)
         if found == expected and not self._only_line_endings_moved(claim):
             return None
@@ -185,14 +187,17 @@ class _Comparison:
         """What it takes to be rid of an output that is only recorded."""
         key, output = claim = self.history[slot][0]
         earlier = self._earlier(slot)
-        found, leftovers = self._inspect(claim, earlier)
+        found, leftovers, _ = self._inspect(claim, earlier)
         if not found:
             return None
         edited = edited_files(found, earlier)
         if edited is not None and key not in self._discard:
             return Conflict(key, output, found, edited, unowned=False, remove=True)
-        step = Step(key, output, found, remove=True, leftovers=leftovers, is_users_work=edited is not None)
-        return step._replace(is_for_now=key in self._wanted and not self._wanted[key].is_installed)
+        is_edited = edited is not None
+        is_disabled = key in self._wanted and not self._wanted[key].is_installed
+        return Step(
+            key, output, found, remove=True, leftovers=leftovers, is_users_work=is_edited, is_for_now=is_disabled
+        )
 
     def _later_entries(self, slot: Slot) -> tuple[Output, ...]:
         if not self.claims[slot].output.key:

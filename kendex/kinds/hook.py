@@ -72,6 +72,7 @@ KIND = Kind(
     scaffold={"hooks/NAME.sh": _SCAFFOLD},
     runs_code=True,
     holds_code=True,
+    is_dispatched=True,
     local_path="hooks/{name}{suffix}",
     can_fork=True,
     instead_of_adopting="Declare it under [[custom-hooks]] in kendex.toml",

@@ -96,6 +96,7 @@ class Kind(NamedTuple):
     # What it is
     runs_code: bool = False
     holds_code: bool = False  # whether a file that is added to its folder could be loaded as code
+    is_dispatched: bool = False  # whether the dispatcher runs it, so that it comes and goes with its registration
     has_members: bool = False  # whether what it needs must come from its own source
     main_file: str = ""  # the Markdown file with its front matter
     is_all_prose: bool = False  # whether a model may read any of its files

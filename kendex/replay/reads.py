@@ -28,11 +28,14 @@ class Notes:
 
     def add(self, path: str, status: os.stat_result | None, follow: bool) -> None:
         table = self.followed if follow else self.direct
-        table.setdefault(path, saved.signature(status) if status else saved.ABSENT)
-        if status:
-            tick = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
-            if status.st_ctime_ns + tick > self.since_ns:
-                self.until = 0
+        if status is None:
+            table.setdefault(path, saved.ABSENT)
+            return
+        table.setdefault(path, saved.signature(status))
+        changed_ns = status.st_ctime_ns
+        tick = _TICK_NS if changed_ns % 1_000_000_000 else _COARSE_TICK_NS
+        if changed_ns + tick > self.since_ns:
+            self.until = 0
 
     def absorb(self, fields: "saved.Fields") -> None:
         """Take in a part's notes. What was seen first stands, so a change between the two makes the answer void."""
@@ -109,7 +112,7 @@ def exists(path: str) -> bool:
 
 def stat(path: str, follow: bool = True) -> os.stat_result | None:
     try:
-        status = os.stat(path, follow_symlinks=follow)
+        status = os.stat(path) if follow else os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         status = None
     if _notes:
@@ -137,6 +140,16 @@ def content(path: str) -> bytes:
     """The bytes of a file that `stat` or `walk` has already noted."""
     with FileIO(path) as file:
         return file.read()
+
+
+def content_of_size(path: str, size: int) -> bytes:
+    """`content` in half the system calls. If the file has grown since `stat`, the result is longer than `size`."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        data = os.read(descriptor, size + 1)
+    finally:
+        os.close(descriptor)
+    return data if len(data) >= size else content(path)
 
 
 def text(path: str) -> str | None:
@@ -171,13 +184,14 @@ def walk(
         if prefix and not signs.isdisjoint(names):
             continue
         for name in names:
-            status = None if skip(prefix + name) else stat(f"{root}/{prefix}{name}", follow=False)
+            path = prefix + name
+            status = None if skip(path) else stat(f"{root}/{path}", False)
             if status is None:
                 continue
             if modes.S_ISDIR(status.st_mode):
-                folders.append(f"{prefix}{name}/")
+                folders.append(f"{path}/")
             else:
-                found[prefix + name] = status
+                found[path] = status
         if len(found) > limit:
             raise KendexError(f"{root} holds more than the limit of {limit:,} files")
     return found

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from glob import glob
 from typing import Any, NamedTuple
 
@@ -168,7 +167,18 @@ class _Skills:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._fields = cache(_fields)
+        self._fields_by_file: dict[tuple[int, int], dict[str, Any]] = {}
+
+    def _fields(self, path: str) -> dict[str, Any] | None:
+        """None if there is no such file."""
+        try:
+            status = os.stat(path)
+        except OSError:
+            return None
+        identity = (status.st_dev, status.st_ino)
+        if identity not in self._fields_by_file:
+            self._fields_by_file[identity] = _fields(path)
+        return self._fields_by_file[identity]
 
     def descriptions(self, harness: Harness) -> dict[str, str]:
         """By name, for the skills that the model may choose."""
@@ -177,10 +187,10 @@ class _Skills:
             folders += _skill_folders_above(harness, self._scope) + _skill_folders(harness, self._scope)
         found = {}
         for folder in folders:
-            for main in glob(f"*{SKILL}", root_dir=folder):
-                fields = self._fields(os.path.realpath(f"{folder}/{main}"))
-                if not is_true(fields.get("disable-model-invocation")):
-                    found[main.removesuffix(SKILL)] = str(fields.get("description") or "")
+            for name in glob("*", root_dir=folder):
+                fields = self._fields(f"{folder}/{name}{SKILL}")
+                if fields is not None and not is_true(fields.get("disable-model-invocation")):
+                    found[name] = str(fields.get("description") or "")
         return dict(sorted(found.items()))
 
 

@@ -27,7 +27,7 @@ from kendex.model import (
     Key,
     Output,
     Record,
-    Source,
+    Records,
     blob_digest,
     is_from_newer_kendex,
 )
@@ -116,17 +116,22 @@ class ScopeStatus(NamedTuple):
     unreadable: Mapping[str, KendexError]  # config files, by the path of an output
 
 
-def status_of(workspace: Workspace, sources: Sources | None = None, is_tolerant: bool = False) -> ScopeStatus:
+def status_of(
+    workspace: Workspace, sources: Sources | None = None, is_tolerant: bool = False, only_code: bool = False
+) -> ScopeStatus:
     """Without `sources`, items are held only against the scope's own source, which needs no cache.
 
-    Unless it `is_tolerant`, a config file that does not parse is an error.
+    Unless it `is_tolerant`, a config file that does not parse is an error. With `only_code`, skills and the like are
+    left out, and their files are not read.
     """
     resolution = as_locked(workspace, sources)
     seen = Parts(f"folders of {workspace.scope.id}")
     disk = Disk(workspace.scope, is_tolerant, seen)
-    planned = plan.make(resolution.wanted, workspace.recorded, disk)
+    wanted = _with_code(resolution.wanted) if only_code else resolution.wanted
+    recorded = [_with_code(records) for records in workspace.recorded] if only_code else workspace.recorded
+    planned = plan.make(wanted, recorded, disk)
     seen.save()
-    used = [source for source in _sources_in_use(resolution) if sources or source.is_local]
+    used = [source for source in resolution.sources_in_use() if sources or source.is_local]
     upstream = read_upstream(workspace.scope, resolution.sources, used)
     problems = defaultdict(list)
     for key, problem in _problems(workspace, resolution, planned, upstream):
@@ -136,16 +141,18 @@ def status_of(workspace: Workspace, sources: Sources | None = None, is_tolerant:
     is_registered = not any(problem.cause in STATES for problem in of_dispatcher)
     items = {}
     for key in dict.fromkeys((*problems, *resolution.requirements, *resolution.wanted)):
-        status = Status(key, resolution.requirements.get(key), workspace.lock.get(key), problems.get(key, ()), "", {})
-        status = status._replace(state=_state(status, workspace, upstream, is_registered))
-        items[key] = _in_harnesses(status, enforcement)
+        if only_code and not kind_of(key).holds_code:
+            continue
+        requirement = resolution.requirements.get(key)
+        its_problems = problems.get(key, ())
+        state = _first_problem(its_problems) or _state_when_sound(key, resolution, upstream, is_registered)
+        harnesses, obstacles = _in_harnesses(key, state, resolution, enforcement)
+        items[key] = Status(key, requirement, workspace.lock.get(key), its_problems, state, harnesses, obstacles)
     return ScopeStatus(workspace, resolution, items, upstream, enforcement, disk.unreadable)
 
 
-def _sources_in_use(resolution: Resolution) -> list[Source]:
-    forks = resolution.manifest.forks
-    forked = [fork.source for key, fork in forks.items() if key in resolution.requirements]
-    return [requirement.source for requirement in resolution.requirements.values()] + forked
+def _with_code(records: Records) -> Records:
+    return {key: record for key, record in records.items() if kind_of(key).holds_code}
 
 
 def _problems(
@@ -217,36 +224,47 @@ def _unsettled(workspace: Workspace, resolution: Resolution, planned: Plan) -> I
         yield key, Problem(Cause.UNDECLARED)
 
 
-def _state(status: Status, workspace: Workspace, upstream: Upstream, is_registered: bool) -> str:
-    for problem in status.problems:
+def _first_problem(problems: Sequence[Problem]) -> str:
+    """Its state. Empty if there is none."""
+    for problem in problems:
         if problem.cause in STATES:
             return STATES[problem.cause]
-    if status.key.kind == "hook" and not is_registered:
+    return ""
+
+
+def _state_when_sound(key: Key, resolution: Resolution, upstream: Upstream, is_registered: bool) -> str:
+    requirement = resolution.requirements.get(key)
+    if kind_of(key).is_dispatched and not is_registered:
         return findings.MISSING
-    if status.requirement and not status.requirement.enabled:
+    if requirement and not requirement.enabled:
         return "disabled"
-    if status.requirement and status.requirement.source.name in upstream.unknown:
+    if requirement and requirement.source.name in upstream.unknown:
         return "unchecked"
-    if status.key in workspace.manifest.forks:
+    if key in resolution.manifest.forks:
         return "forked"
-    record = status.record
+    record = resolution.lock.get(key)
     return "pinned" if record and record.commit and record.rev == record.commit else "current"
 
 
-def _in_harnesses(status: Status, enforcement: Enforcement) -> Status:
-    if not status.requirement:
-        return status
-    runs_code = kind_of(status.key).runs_code
+def _in_harnesses(
+    key: Key, state: str, resolution: Resolution, enforcement: Enforcement
+) -> tuple[dict[str, str], dict[str, list[Obstacle]]]:
+    """Its state in each, and what is in its way where it is inert."""
+    requirement = resolution.requirements.get(key)
+    if not requirement:
+        return {}, {}
+    kind = kind_of(key)
+    record = resolution.lock.get(key)
     states = {}
     in_the_way = {}
-    for name in status.requirement.harnesses:
-        if status.record and name in status.record.unsupported:
+    for name in requirement.harnesses:
+        if record and name in record.unsupported:
             states[name] = "unsupported"
-        elif status.state in (findings.MISSING, "disabled"):
+        elif state in (findings.MISSING, "disabled"):
             states[name] = "inactive"
-        elif runs_code and (found := enforcement.of_item(status.key, name)):
+        elif kind.runs_code and (found := enforcement.of_item(key, name)):
             states[name] = "inert"
             in_the_way[name] = found
         else:
-            states[name] = "enforced" if status.key.kind == "hook" else "installed"
-    return status._replace(harnesses=states, obstacles=in_the_way)
+            states[name] = "enforced" if kind.is_dispatched else "installed"
+    return states, in_the_way

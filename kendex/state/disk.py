@@ -18,7 +18,7 @@ from kendex.model import (
     Blob,
     Digest,
     Output,
-    blob_digest,
+    content_digest,
     entry_digest,
     folders_above,
 )
@@ -39,11 +39,12 @@ def mode_of(status: os.stat_result) -> int:
 
 
 def _digest(path: str, status: os.stat_result) -> str:
-    if stat.S_ISLNK(status.st_mode):
-        return blob_digest(Blob(os.fsencode(os.readlink(path)), LINK))
+    mode = mode_of(status)
+    if mode == LINK:
+        return content_digest(os.fsencode(os.readlink(path)), LINK)
     if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_HASHED:
         return f"unread {status.st_size} {status.st_mtime_ns}"
-    return blob_digest(Blob(reads.content(path), mode_of(status)))
+    return content_digest(reads.content_of_size(path, status.st_size), mode)
 
 
 def has_markers(path: str) -> bool:
@@ -54,11 +55,17 @@ def has_markers(path: str) -> bool:
 class Found(NamedTuple):
     digest: Digest | None
     leftovers: tuple[str, ...] = ()  # files in a folder, or keys in an entry, that are the user's
+    size: int = 0  # in bytes, without those
 
 
 def names_in(*digests: Digest | None) -> set[str]:
     """The files that any of these digests of a folder lists."""
-    return {name for digest in digests if isinstance(digest, dict) for name in digest if name != MODULES}
+    names: set[str] = set()
+    for digest in digests:
+        if isinstance(digest, dict):
+            names.update(digest)
+    names.discard(MODULES)
+    return names
 
 
 def inspect(path: str, ours: Collection[str] = (), holds_code: bool = False, known: Collection[str] = ()) -> Found:
@@ -67,11 +74,15 @@ def inspect(path: str, ours: Collection[str] = (), holds_code: bool = False, kno
     if status is None:
         return Found(None)
     if not stat.S_ISDIR(status.st_mode):
-        return Found(_digest(path, status))
+        return Found(_digest(path, status), size=status.st_size)
     sorter = leftovers.Sorter(path, ours, holds_code, known)
     files = reads.walk(path, sorter.leaves_out, MAX_FILES)
-    digests = {name: _digest(f"{path}/{name}", about) for name, about in files.items()}
-    return Found(digests, tuple(sorted(sorter.found)))
+    digests = {}
+    size = 0
+    for name, about in files.items():
+        digests[name] = _digest(f"{path}/{name}", about)
+        size += about.st_size
+    return Found(digests, tuple(sorted(sorter.found)), size)
 
 
 def digest_at(path: str, ours: Collection[str] = ()) -> Digest | None:
@@ -107,11 +118,17 @@ class Disk:
         self.unreadable: dict[str, KendexError] = {}  # by the path of an output
         self._is_tolerant = is_tolerant
         self._folders: dict[str, str] = {}
+        self._places: dict[str, str] = {}
         self._files: dict[str, str] = {}
         self._documents: dict[tuple[str, str], Any] = {}
 
     def place(self, path: str) -> str:
         """Where a folder, file or link of ours really is, once the links above it are followed."""
+        if path not in self._places:
+            self._places[path] = self._find_place(path)
+        return self._places[path]
+
+    def _find_place(self, path: str) -> str:
         folder, _, name = self.scope.locate(path).rpartition("/")
         if folder not in self._folders:
             reads.stat(folder)
@@ -175,7 +192,7 @@ class Disk:
         self.place(output.path)  # It refuses a link that leads outside the project.
         path = self.scope.locate(output.path)
         ours = names_in(output.digest, *earlier)
-        if self._seen and output.form == "tree":
+        if self._seen and output.form == "tree" and reads.is_noting():
             key = (path, holds_code, *sorted(ours))
             found = Found._make(self._seen.get(key, lambda: tuple(inspect(path, ours, holds_code))))
         else:

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from kendex.model import folders_above
+from kendex.model import folders_of
 from kendex.replay import reads
 from kendex.state import gitignore
 
@@ -78,14 +78,9 @@ class Sorter:
         """`ours` are the item's own files, and `known` the leftovers that an earlier look has found."""
         self.found: list[str] = []
         self._folder = folder
-        self._ours = ours
+        self._ours = {*ours, *folders_of(ours)}
         self._holds_code = holds_code
         self._known = known
-
-    @cached_property
-    def _our_folders(self) -> set[str]:
-        one_per_folder = {path.rpartition("/")[0]: path for path in self._ours}.values()
-        return {folder for path in one_per_folder for folder in folders_above(path)}
 
     @cached_property
     def _ignored(self) -> set[str]:
@@ -93,7 +88,7 @@ class Sorter:
 
     def leaves_out(self, path: str) -> bool:
         """`path` is relative to the folder."""
-        if path in self._ours or path in self._our_folders:
+        if path in self._ours:
             return False
         if path in self._known or self._is_leftover(path):
             self.found.append(path)

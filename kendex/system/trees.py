@@ -7,18 +7,24 @@ from contextlib import suppress
 
 def copy(source: str, destination: str, skip_unreadable: bool = False) -> None:
     """Copy a folder, file or link with its modes. Sockets and devices hold nothing, and are left out."""
+    _copy(source, os.lstat(source).st_mode, destination, skip_unreadable)
+
+
+def _copy(source: str | os.DirEntry[str], mode: int, destination: str, skip_unreadable: bool) -> None:
+    """Given a `DirEntry`, shutil does not look at the file over and over."""
     import shutil
 
-    mode = os.lstat(source).st_mode
     if skip_unreadable and not stat.S_ISLNK(mode) and not os.access(source, os.R_OK):
         return
     if stat.S_ISDIR(mode):
         os.mkdir(destination, 0o700)
-        for name in os.listdir(source):
-            copy(f"{source}/{name}", f"{destination}/{name}", skip_unreadable)
+        for entry in list(os.scandir(source)):
+            _copy(entry, entry.stat(follow_symlinks=False).st_mode, f"{destination}/{entry.name}", skip_unreadable)
         shutil.copystat(source, destination)
-    elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-        shutil.copy2(source, destination, follow_symlinks=False)
+    elif stat.S_ISLNK(mode):
+        shutil.copy2(os.fspath(source), destination, follow_symlinks=False)
+    elif stat.S_ISREG(mode):
+        shutil.copy2(source, destination)
     elif stat.S_ISFIFO(mode):
         os.mkfifo(destination, stat.S_IMODE(mode))
 
@@ -61,9 +67,11 @@ def move(source: str, destination: str) -> None:
 
 
 def size(path: str) -> int:
-    total = 0
-    for folder, _, names in os.walk(path):
-        for name in names:
-            with suppress(OSError):
-                total += os.lstat(f"{folder}/{name}").st_size
-    return total
+    """Of a file, a link, or the files in a folder. What cannot be read counts for nothing."""
+    try:
+        status = os.lstat(path)
+        if not stat.S_ISDIR(status.st_mode):
+            return status.st_size
+        return sum(size(f"{path}/{name}") for name in os.listdir(path))
+    except OSError:
+        return 0

@@ -7,6 +7,7 @@ from importlib import import_module
 
 import pytest
 
+from kendex.cli.verb import Verb
 from kendex.replay.usage import VERBS
 from scripts.status_picture import picture
 from tests.support.world import REPOSITORY, write
@@ -79,7 +80,8 @@ def test_help_lists_every_verb_once_under_its_job(world):
 def test_the_page_of_commands_has_each_verb_and_its_flags(verb):
     page = (REPOSITORY / "docs/commands.md").read_text()
     command = import_module(f"kendex.cli.verbs.{verb}").command
-    flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
+    options = command.options if isinstance(command, Verb) else []
+    flags = [flag for option in options for flag in option.spellings.split() if flag.startswith("--")]
 
     assert f"`{verb}" in page
     assert [flag for flag in flags if flag not in page and flag != "--sweep"] == []

@@ -96,7 +96,7 @@ class Story:
     def ask(self, *arguments):
         """The answer of a new process, and whether it was replayed."""
         result = self.world.kendex(*arguments, env=self.env | {"PYTHONPROFILEIMPORTTIME": "1"}, code=None)
-        return (result.stdout, result.returncode), "click" not in result.stderr
+        return (result.stdout, result.returncode), "kendex.cli" not in result.stderr
 
 
 @in_both_worlds

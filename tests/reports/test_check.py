@@ -15,7 +15,7 @@ EXPIRED = {"KENDEX_SOURCE_TTL": "0"}
 
 def was_replayed(world, *arguments):
     result = world.kendex("check", *arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}, code=None)
-    return "click" not in result.stderr
+    return "kendex.cli" not in result.stderr
 
 
 def test_upstream_changes_reach_the_report_after_a_background_refresh_and_the_remedies_clear_them(world, kit):

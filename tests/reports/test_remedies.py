@@ -5,10 +5,8 @@ import re
 import shlex
 import shutil
 
-import click
 import pytest
 
-from kendex.cli import main as cli
 from tests.support.remedies import printed_commands
 from tests.support.world import REPOSITORY, shell_hook, skill
 
@@ -78,12 +76,10 @@ def test_every_command_in_a_message_runs(world, kit):
 @pytest.mark.parametrize(
     "verb", ["add", "apply", "refresh", "pin", "enable", "disable", "source add", "source enable", "source disable"]
 )
-def test_every_verb_that_installs_has_the_flags_that_a_refusal_asks_for(verb):
-    command = cli.kendex
-    for word in verb.split():
-        command = command.get_command(click.Context(command), word)
+def test_every_verb_that_installs_has_the_flags_that_a_refusal_asks_for(world, verb):
+    flags = world.kendex(*verb.split(), "--help").stdout.replace(",", " ").split()
 
-    assert {"-y", "--discard-edits", "--allow-unsafe"} <= {flag for option in command.params for flag in option.opts}
+    assert {"-y", "--discard-edits", "--allow-unsafe"} <= set(flags)
 
 
 def test_a_source_that_brings_unnamed_code_is_moved_when_the_command_is_repeated_with_yes(world, kit):

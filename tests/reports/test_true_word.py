@@ -146,7 +146,7 @@ def test_copilots_search_of_a_secret_is_refused_by_the_policy(world):
 
 def test_the_saved_answer_outlives_a_start_of_pi_but_not_its_folder_becoming_a_link(world):
     def is_replayed():
-        return "click" not in world.kendex("check", "-q", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        return "kendex.cli" not in world.kendex("check", "-q", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
     world.kendex("add", "--pi-extension", "pi-hooks")
     wait_until(is_replayed)

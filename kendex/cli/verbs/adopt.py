@@ -1,26 +1,26 @@
 """`kendex adopt`."""
 
-import click
-
 from kendex.actions.adopt import adopt
 from kendex.cli import options, run_options, summary, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Operand, Option, verb
 from kendex.install.run import Run
 from kendex.model import Key
 
 
-@click.command()
-@click.argument("kind", type=options.KIND, metavar="KIND")
-@click.argument("name")
-@options.harness("Install it for these too.")
-@click.option("-y", "--yes", is_flag=True, help="Copy what git ignores, and an MCP server's literal values, unasked.")
-@options.single_scope
-@run_options.allow_unsafe
-@run_options.gives_run
+@verb(
+    Operand("kind", options.KIND),
+    Operand("name", options.NAME),
+    options.harness("Install it for these too."),
+    options.single_scope(),
+    run_options.run(
+        Option("-y --yes", "Copy what git ignores, and an MCP server's literal values, unasked."),
+        run_options.ALLOW_UNSAFE,
+    ),
+)
 def command(kind: str, name: str, harnesses: tuple[str, ...], where: Where, run: Run) -> None:
     """Take over a hand-made skill, rule, agent, command or MCP server, as an item of the source `local`.
 
-    \b
     Example:
       kendex adopt skill release-notes --harness codex
     """

@@ -1,20 +1,17 @@
 """`kendex allow`."""
 
-import click
-
 from kendex.actions.allow import allow
 from kendex.cli import terminal
+from kendex.cli.verb import Operand, Value, verb
 from kendex.runtime.blocks import ALLOWED_SECONDS
 
 
-@click.command()
-@click.argument("block_id", metavar="ID")
+@verb(Operand("block_id", Value("ID")))
 def command(block_id: str) -> None:
     """Let a blocked call through once, if the agent repeats it exactly within ten minutes.
 
     `kendex log` has the IDs. Run it in a terminal of your own: an agent cannot.
 
-    \b
     Example:
       kendex allow 3f9a61c2
     """

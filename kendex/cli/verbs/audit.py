@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-import click
-
-from kendex.cli import completers, offer_tables, options, run_options, terminal
+from kendex.cli import offer_tables, options, run_options, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser, counted
+from kendex.cli.verb import Operand, Option, UsageError, verb
 from kendex.managers.registry import settled_workspace
 from kendex.reports import audit, audit_scope, offers
 from kendex.reports.audit import Audit, Audited
@@ -94,24 +93,24 @@ def _of_scopes(where: Where, given: Collection[str]) -> tuple[list[_Result], lis
     return results, problems
 
 
-@click.command()
-@click.argument("address", required=False, metavar="[SOURCE]", shell_complete=completers.sources)
-@click.option("--json", "as_json", is_flag=True, help="An array of the items that have findings.")
-@click.option("--follow", is_flag=True, help="Also the other repositories that SOURCE's marketplace points at.")
-@run_options.allow_unsafe
-@options.scope
+@verb(
+    Operand("address", options.SOURCE, is_required=False),
+    options.as_json("An array of the items that have findings."),
+    Option("--follow", "Also the other repositories that SOURCE's marketplace points at."),
+    run_options.ALLOW_UNSAFE,
+    options.scope(),
+)
 def command(address: str | None, as_json: bool, follow: bool, allow_unsafe: tuple[str, ...], where: Where) -> int:
     """Screen what is installed, by kendex or not, or else all that SOURCE offers. Nothing is run or changed.
 
     Exits 1 if an item is stopped or cannot be read. It is a screen for known patterns, and no proof of safety.
 
-    \b
     Examples:
       kendex audit
       kendex audit anthropics/skills
     """
     if follow and not address:
-        raise click.UsageError("--follow needs a SOURCE")
+        raise UsageError("--follow needs a SOURCE")
     given = run_options.allowed_content(allow_unsafe)
     results, problems = _of_source(address, follow, where, given) if address else _of_scopes(where, given)
     flagged = sorted((one for one in results if one.item.hits), key=lambda one: one.item.is_stopped)

@@ -3,31 +3,32 @@
 import shlex
 from collections import Counter
 
-import click
-
-from kendex.cli import completers, offer_tables, options, terminal
+from kendex.cli import offer_tables, options, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser
+from kendex.cli.verb import Operand, Option, verb
 from kendex.model import BUILTIN
 from kendex.reports.offers import browse, named_source
 from kendex.sources import well_known
 
 
-@click.command()
-@click.argument("address", default=BUILTIN.name, metavar="[SOURCE]", shell_complete=completers.sources)
-@click.option("--kind", "kinds", type=options.KIND, multiple=True, metavar="KIND", help="Only items of this kind.")
-@click.option("--json", "as_json", is_flag=True, help="An array of objects with kind, name and description.")
-@options.scope
-def command(address: str, kinds: tuple[str, ...], as_json: bool, where: Where) -> None:
+@verb(
+    Operand("address", options.SOURCE, is_required=False),
+    Option("--kind", "Only items of this kind.", options.KIND, name="kinds", is_repeated=True),
+    options.as_json("An array of objects with kind, name and description."),
+    options.scope(),
+)
+def command(address: str | None, kinds: tuple[str, ...], as_json: bool, where: Where) -> None:
     """Fetch SOURCE and show what it offers. Nothing is declared, approved or installed.
 
     SOURCE is anything that `add` takes; without it, the built-in source is shown.
 
-    \b
     Examples:
       kendex browse anthropics/skills
       kendex browse superpowers --kind skill --json
     """
+    if address is None:
+        address = BUILTIN.name
     source = named_source(address, where.scopes("all"))
     rows, warnings = browse(source, TerminalUser())
     rows = [row for row in rows if not kinds or row.kind in kinds]

@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Sequence
 
-import click
-
 from kendex.cli import options, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Option, verb
 from kendex.replay import reads
 from kendex.reports import catalog_check, check_text, other_drift, upstream
 from kendex.reports.check import check
@@ -36,13 +35,14 @@ def _print(findings: Sequence[Finding], fetched: float | None, inert: Sequence[s
         terminal.message(line, "yellow")
 
 
-@click.command()
-@click.option("-q", "--quiet", is_flag=True, help="A bounded report for an agent; nothing when clean.")
-@click.option("--json", "as_json", is_flag=True, help="Every finding, as JSON.")
-@click.option("--no-available", is_flag=True, help="Leave out items that are available but not installed.")
-@click.option("--catalog", type=click.Path(exists=True, file_okay=False), help="Validate this catalog instead.")
-@click.option("--strict", is_flag=True, help="With --catalog, fail on warnings too.")
-@options.scope
+@verb(
+    Option("-q --quiet", "A bounded report for an agent; nothing when clean."),
+    options.as_json("Every finding, as JSON."),
+    Option("--no-available", "Leave out items that are available but not installed."),
+    Option("--catalog", "Validate this catalog instead.", options.FOLDER),
+    Option("--strict", "With --catalog, fail on warnings too."),
+    options.scope(),
+)
 def command(
     quiet: bool,
     as_json: bool,
@@ -55,7 +55,6 @@ def command(
 
     Exits 0 when clean, 1 with findings, 2 if it could not check.
 
-    \b
     Examples:
       kendex check --quiet
       kendex check --json --scope project

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import click
-
 from kendex.actions.naming import Naming
 from kendex.cli import options, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser, counted
+from kendex.cli.verb import Option, verb
 from kendex.managers.registry import settled_workspace
 from kendex.reports.diff import Review, Section, fetch_for_review, review
 from kendex.sources.store import Sources
@@ -48,20 +47,19 @@ def _print(reviews: dict[Scope, Review], only_summary: bool) -> None:
             terminal.problem(problem)
 
 
-@click.command()
-@options.naming()
-@click.option("--offline", is_flag=True, help="Do not try to fetch; compare with what was last fetched.")
-@click.option("--locked", is_flag=True, help="Show what `apply` would change instead.")
-@click.option("--stat", is_flag=True, help="Only the summary of each item.")
-@options.nested
-@options.scope
+@verb(
+    options.naming(),
+    Option("--offline", "Do not try to fetch; compare with what was last fetched."),
+    Option("--locked", "Show what `apply` would change instead."),
+    Option("--stat", "Only the summary of each item."),
+    options.scope(options.NESTED),
+)
 def command(naming: Naming, offline: bool, locked: bool, stat: bool, where: Where) -> int:
     """Show what `refresh` would change, code that runs first, and then what was edited by hand.
 
     It opens with a summary of each item, which says what the item newly may do. A source that cannot be
     reached is read from the cache.
 
-    \b
     Examples:
       kendex diff --stat
       kendex diff pdf --offline

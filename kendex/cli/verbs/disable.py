@@ -1,22 +1,17 @@
 """`kendex disable`."""
 
-import click
-
 from kendex.actions.naming import Naming
 from kendex.actions.switch import switch
 from kendex.cli import options, run_options, summary
 from kendex.cli.options import Where
+from kendex.cli.verb import verb
 from kendex.install.run import Run
 
 
-@click.command("disable")
-@options.naming("[KIND] NAME...", required=True)
-@options.single_scope
-@run_options.ways_out
+@verb(options.naming(is_required=True), options.single_scope(), run_options.installing())
 def command(naming: Naming, where: Where, run: Run) -> int:
     """Switch items off. They stay in the manifest and the lock, and no harness loads them.
 
-    \b
     Examples:
       kendex disable pdf
       kendex disable hook block-bare-cd

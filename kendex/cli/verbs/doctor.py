@@ -4,11 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-import click
-
 from kendex.cli import elsewhere, options, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import counted
+from kendex.cli.verb import Option, verb
 from kendex.harnesses.registry import HARNESSES
 from kendex.managers.registry import with_takeovers
 from kendex.reports import context_cost
@@ -92,17 +91,17 @@ def _print_all(reports: list[tuple[Scope, Report]], costs: list[Cost], is_sound:
         terminal.message("no problems found", "green")
 
 
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="The tables and findings, as JSON.")
-@click.option("-y", "--yes", is_flag=True, help="Also run a project's code that you have not approved.")
-@options.scope
+@verb(
+    options.as_json("The tables and findings, as JSON."),
+    Option("-y --yes", "Also run a project's code that you have not approved."),
+    options.scope(),
+)
 def command(as_json: bool, yes: bool, where: Where) -> int:
     """Send a sample event through each registered command, and name what would keep a hook from running.
 
     It also says what instructions and the skill list cost in context, and what a harness cuts off. It changes no
     setting and grants no trust. Exits 1 if anything is wrong with a hook or an installation.
 
-    \b
     Examples:
       kendex doctor
       kendex doctor -g --json
@@ -124,7 +123,7 @@ def command(as_json: bool, yes: bool, where: Where) -> int:
         objects = [_as_json(scope, report) for scope, report in reports]
         if costs:
             objects[0]["context"] = [cost._asdict() for cost in costs]
-        click.echo(json.dumps(objects, indent=2))
+        print(json.dumps(objects, indent=2))
     else:
         _print_all(reports, costs, is_sound)
     return 0 if is_sound else 1

@@ -1,22 +1,17 @@
 """`kendex enable`."""
 
-import click
-
 from kendex.actions.naming import Naming
 from kendex.actions.switch import switch
 from kendex.cli import options, run_options, summary
 from kendex.cli.options import Where
+from kendex.cli.verb import verb
 from kendex.install.run import Run
 
 
-@click.command("enable")
-@options.naming("[KIND] NAME...", required=True)
-@options.single_scope
-@run_options.ways_out
+@verb(options.naming(is_required=True), options.single_scope(), run_options.installing())
 def command(naming: Naming, where: Where, run: Run) -> int:
     """Switch items back on, at the commit that the lock holds.
 
-    \b
     Examples:
       kendex enable pdf
       kendex enable hook block-bare-cd

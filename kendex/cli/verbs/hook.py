@@ -2,13 +2,15 @@
 
 import json
 import os
+import sys
 import tempfile
-from typing import IO, Any
-
-import click
+from pathlib import Path
+from typing import Any
 
 from kendex.cli import completers, options, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Family, Operand, Option, UsageError, Value, verb
+from kendex.errors import explain
 from kendex.formats import jsonc
 from kendex.formats.values import without_none
 from kendex.harnesses.registry import HARNESSES
@@ -54,22 +56,30 @@ def _spelled(event: str, subject: trial.Subject) -> str:
     """A plugin may have an event that kendex does not know."""
     known = {name.lower(): name for name in (*EVENTS, *(row.event for row in subject.rows))}
     if event.lower() not in known:
-        raise click.UsageError(f"there is no event '{event}'; it must be one of {', '.join(known.values())}")
+        raise UsageError(f"there is no event '{event}'; it must be one of {', '.join(known.values())}")
     return known[event.lower()]
 
 
-def _stated(payload: IO[bytes] | None) -> dict[str, Any]:
-    stated = jsonc.parse(payload.read().decode(errors="replace"), payload.name) if payload else {}
+def _read_payload(path: str) -> dict[str, Any]:
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"--payload: {explain(error)}") from None
+    return jsonc.parse(data.decode(errors="replace"), "<stdin>" if path == "-" else path)
+
+
+def _stated(payload: str | None) -> dict[str, Any]:
+    stated = {} if payload is None else _read_payload(payload)
     for field, (wanted, called) in _FIELDS.items():
         if field in stated and not isinstance(stated[field], wanted):
-            raise click.UsageError(f"`{field}` in --payload must be {called}")
+            raise UsageError(f"`{field}` in --payload must be {called}")
     return stated
 
 
 def _event(name: str | None, stated: dict[str, Any], harness: str, subject: trial.Subject) -> Event:
     name = _spelled(name or stated.get("hook_event_name") or _event_name(stated, subject), subject)
     if name in TOOL_EVENTS and "tool_name" not in stated:
-        raise click.UsageError(f"{name} is about a tool call: give --command, --file or --payload")
+        raise UsageError(f"{name} is about a tool call: give --command, --file or --payload")
     fields = {"cwd": os.getcwd(), **_USUAL.get(name, {}), **stated, "hook_event_name": name}
     fields.pop("session_id", None)  # A real session's record must not count this event.
     project = find_project()
@@ -95,34 +105,25 @@ def _print(reply: Reply | None, event: Event, subject: trial.Subject) -> None:
             terminal.result(f"{label}: {text}")
 
 
-@click.group()
-def command() -> None:
-    """Try a hook without a harness.
-
-    \b
-    Example:
-      kendex hook test block-bare-cd --command 'cd /tmp'
-    """
-
-
-@command.command()
-@click.argument("name", shell_complete=completers.items)
-@click.option("-c", "--command", "shell", metavar="TEXT", help="A shell call. The command is never run.")
-@click.option("--file", metavar="PATH", help="A write to this file. It is never written.")
-@click.option("--content", default="", metavar="TEXT", help="What --file would get.")
-@click.option("--prompt", metavar="TEXT", help="A prompt from the user.")
-@click.option("--payload", type=click.File("rb"), help="A JSON file of further fields; - for stdin.")
-@click.option("--event", "event_name", metavar="EVENT", help="Which event, if the hook has several.")
-@click.option("--harness", type=click.Choice(list(HARNESSES)), default="claude", help="Where the hook thinks it is.")
-@click.option("--json", "as_json", is_flag=True, help="The verdict as JSON.")
-@options.scope
+@verb(
+    Operand("name", options.ITEM),
+    Option("-c --command", "A shell call. The command is never run.", options.TEXT, name="shell"),
+    Option("--file", "A write to this file. It is never written.", Value("PATH")),
+    Option("--content", "What --file would get.", options.TEXT, default=""),
+    Option("--prompt", "A prompt from the user.", options.TEXT),
+    Option("--payload", "A JSON file of further fields; - for stdin.", Value("FILE", complete=completers.files)),
+    Option("--event", "Which event, if the hook has several.", Value("EVENT"), name="event_name"),
+    Option("--harness", "Where the hook thinks it is; by default, claude.", Value("NAME", HARNESSES), default="claude"),
+    options.as_json("The verdict as JSON."),
+    options.scope(),
+)
 def test(
     name: str,
     shell: str | None,
     file: str | None,
     content: str,
     prompt: str | None,
-    payload: IO[bytes] | None,
+    payload: str | None,
     event_name: str | None,
     harness: str,
     as_json: bool,
@@ -132,14 +133,13 @@ def test(
 
     NAME is a script's path, a hook in ./hooks, an installed hook or a built-in one.
 
-    \b
     Examples:
       kendex hook test block-bare-cd --command 'cd /tmp'
       kendex hook test hooks/no-secrets.sh --file .env --content 'KEY=1'
       kendex hook test session-drift-check
     """
     if [shell, file, prompt].count(None) < 2:
-        raise click.UsageError("give only one of --command, --file and --prompt")
+        raise UsageError("give only one of --command, --file and --prompt")
     stated = _stated(payload)
     with tempfile.TemporaryDirectory(prefix="kendex-") as scratch:
         subject = trial.find(name, where.scopes("all"), scratch)
@@ -150,7 +150,16 @@ def test(
     if as_json:
         said = reply or Reply()
         verdict = {"block": said.block, "context": said.context, "notice": said.notice, "input": said.input}
-        click.echo(json.dumps({"ran": reply is not None, "failed": said.failed, **verdict}, indent=2))
+        print(json.dumps({"ran": reply is not None, "failed": said.failed, **verdict}, indent=2))
     else:
         _print(reply, event, subject)
     return 1 if reply and (reply.block or reply.failed) else 0
+
+
+_HELP = """Try a hook without a harness.
+
+Example:
+  kendex hook test block-bare-cd --command 'cd /tmp'
+"""
+
+command = Family(_HELP, {"test": test})

@@ -1,11 +1,10 @@
 """`kendex import`."""
 
-import click
-
 from kendex.actions.importing.action import take_over
 from kendex.actions.importing.taking import Stays, Taking
 from kendex.cli import options, run_options, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Operand, Option, Value, verb
 from kendex.install.run import Run
 from kendex.kinds import claude_plugin
 from kendex.managers import rust_kendex
@@ -28,27 +27,22 @@ def _becomes(taking: Taking, scope: Scope) -> str:
     return f"a fork of {upstream}, as the commit that it began as is unknown"
 
 
-@click.command("import")
-@click.argument("names", nargs=-1, metavar="[NAME...]")
-@click.option(
-    "--from",
-    "manager",
-    type=click.Choice([*MANAGERS, rust_kendex.NAME]),
-    metavar="MANAGER",
-    help="Only what this manager installed, as `list` names it.",
+@verb(
+    Operand("names", options.NAME, is_required=False, is_repeated=True),
+    Option(
+        "--from",
+        "Only what this manager installed, as `list` names it.",
+        Value("MANAGER", [*MANAGERS, rust_kendex.NAME]),
+        name="manager",
+    ),
+    options.single_scope(),
+    run_options.run(run_options.DRY_RUN, run_options.YES, run_options.ALLOW_UNSAFE, run_options.ALLOW_SCRIPTS),
 )
-@click.option("--dry-run", is_flag=True, help="Show the plan and write nothing.")
-@options.single_scope
-@run_options.yes
-@run_options.allow_unsafe
-@run_options.allow_scripts
-@run_options.gives_run
 def command(names: tuple[str, ...], manager: str | None, where: Where, run: Run) -> int:
     """Take over what other managers installed and what was made by hand. Nothing is upgraded.
 
     An edited item becomes a fork. A NAME may be KIND/NAME. `kendex undo` gives everything back.
 
-    \b
     Examples:
       kendex import --dry-run
       kendex import pdf -g

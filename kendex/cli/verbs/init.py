@@ -1,19 +1,18 @@
 """`kendex init`."""
 
-import click
-
 from kendex.actions.scaffold import scaffold
 from kendex.cli import options, terminal
+from kendex.cli.verb import Operand, Option, verb
 from kendex.model import Key
 
 
-@click.command()
-@click.argument("name")
-@click.option("--kind", type=options.KIND, default="skill", show_default=True, help="What to scaffold.")
+@verb(
+    Operand("name", options.NAME),
+    Option("--kind", f"One of {', '.join(options.KIND.choices)}; by default, skill.", options.KIND, default="skill"),
+)
 def command(name: str, kind: str) -> None:
     """Scaffold an item, and a catalog for it, in the working directory. Nothing is overwritten.
 
-    \b
     Examples:
       kendex init release-notes --kind skill
       kendex init no-force-push --kind hook

@@ -3,10 +3,9 @@
 import json
 import sys
 
-import click
-
 from kendex.cli import list_table, options, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Operand, verb
 from kendex.managers.registry import with_takeovers
 from kendex.managers.survey import silenced_by
 from kendex.managers.unmanaged import Finder
@@ -67,16 +66,16 @@ def _rows(scope: Scope, only: tuple[str, ...], sources: Sources) -> tuple[list[R
     return rows, finder.problems + problems
 
 
-@click.command("list")
-@click.argument("names", nargs=-1, metavar="[NAME...]")
-@options.harness("Only what these harnesses load.")
-@options.kind
-@click.option("--json", "as_json", is_flag=True, help="An array of objects.")
-@options.many_scopes
+@verb(
+    Operand("names", options.NAME, is_required=False, is_repeated=True),
+    options.harness("Only what these harnesses load."),
+    options.OF_KIND,
+    options.as_json("An array of objects."),
+    options.scope(options.ALL_PROJECTS),
+)
 def command(names: tuple[str, ...], harnesses: tuple[str, ...], kind: str | None, as_json: bool, where: Where) -> int:
     """Show everything that each harness would load in both scopes, managed by kendex or not.
 
-    \b
     Examples:
       kendex list
       kendex list --harness claude --json

@@ -3,10 +3,15 @@
 import json
 import time
 
-import click
-
 from kendex.cli import terminal
+from kendex.cli.verb import Option, Value, verb
 from kendex.state.blocked import Block, logged
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ValueError(f"'{text}' is not a number from 1 up")
+    return int(text)
 
 
 def _show(block: Block) -> None:
@@ -17,13 +22,13 @@ def _show(block: Block) -> None:
     terminal.result(f"  {block.reason}")
 
 
-@click.command()
-@click.option("-n", "--limit", type=click.IntRange(1), default=20, metavar="N", help="Show the last N (20).")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@verb(
+    Option("-n --limit", "Show the last N (20).", Value("N", convert=_count), default=20),
+    Option("--json", "Print JSON.", name="as_json"),
+)
 def command(limit: int, as_json: bool) -> None:
     """Show what hooks and policies have blocked on this machine, the newest last. Secrets are masked.
 
-    \b
     Example:
       kendex log -n 5
     """

@@ -3,25 +3,30 @@
 import shlex
 from pathlib import Path
 
-import click
-
 from kendex.actions.pack import pack
-from kendex.cli import terminal
+from kendex.cli import completers, options, terminal
+from kendex.cli.verb import Operand, Option, Value, verb
 
 
-@click.command()
-@click.argument("name")
-@click.option(
-    "-o",
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=".",
-    help="The folder to write it to, instead of this one.",
+def _folder(text: str) -> Path:
+    """It need not exist yet."""
+    if Path(text).is_file():
+        raise ValueError(f"'{text}' is not a folder")
+    return Path(text)
+
+
+@verb(
+    Operand("name", options.NAME),
+    Option(
+        "-o --out",
+        "The folder to write it to, instead of this one.",
+        Value("FOLDER", convert=_folder, complete=completers.folders),
+        default=Path(),
+    ),
 )
 def command(name: str, out: Path) -> None:
     """Write a built-in Pi extension as an npm tarball that needs only Pi and python3, and print its path.
 
-    \b
     Examples:
       kendex pack pi-hooks
       pi install "npm:pi-hooks@file:$(kendex pack pi-hooks --out dist)"

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import click
-
 from kendex.actions.policy_defaults import carriers, open_session, set_defaults
 from kendex.cli import options, policy_trial, run_options, terminal
 from kendex.cli.terminal import TerminalUser
+from kendex.cli.verb import Family, Operand, Option, Value, verb
 from kendex.errors import KendexError
 from kendex.formats.values import without_empty
 from kendex.install.run import Run
@@ -20,9 +19,16 @@ from kendex.runtime.policies.policy_set import Enabled, PolicySet
 from kendex.sources.catalog import policies as catalog_policies
 from kendex.sources.store import Sources
 
-_global = click.option("-g", "--global", "is_global", is_flag=True, help="Leave the project's policies out.")
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_names = click.argument("names", nargs=-1, required=True, metavar="NAME...")
+_HELP = """Manage and test hookit policies: those in .pi/hookit.json, and those that `add --policy` installed.
+
+Examples:
+  kendex add --pi-extension hookit --policy no-env-access
+  kendex policy enable no-env-access
+  kendex policy test tool_call toolName=write path=.env
+"""
+_GLOBAL = Option("-g --global", "Leave the project's policies out.", name="is_global")
+_JSON = options.as_json("Print JSON.")
+_NAMES = Operand("names", options.NAME, is_repeated=True)
 
 
 def _state(entry: Entry, enabled: Enabled) -> str:
@@ -76,25 +82,10 @@ def _warn_of_problems(policies: PolicySet) -> int:
     return int(bool(policies.problems))
 
 
-@click.group()
-def command() -> None:
-    """Manage and test hookit policies: those in .pi/hookit.json, and those that `add --policy` installed.
-
-    \b
-    Examples:
-      kendex add --pi-extension hookit --policy no-env-access
-      kendex policy enable no-env-access
-      kendex policy test tool_call toolName=write path=.env
-    """
-
-
-@command.command("list")
-@_global
-@_json
+@verb(_GLOBAL, _JSON)
 def list_(is_global: bool, as_json: bool) -> int:
     """Show each policy, whether it is on by default, and what a harness lacks for it.
 
-    \b
     Example:
       kendex policy list --json
     """
@@ -102,7 +93,7 @@ def list_(is_global: bool, as_json: bool) -> int:
     harnesses = carriers().harnesses
     rows = [_row(entry, session.enabled, harnesses) for entry in session.policies.entries.values()]
     if as_json:
-        click.echo(json.dumps([row._asdict() for row in rows], indent=2))
+        print(json.dumps([row._asdict() for row in rows], indent=2))
     elif rows:
         _print_rows(rows)
     elif not session.policies.problems:
@@ -117,14 +108,10 @@ def _set_defaults(names: tuple[str, ...], on: bool, is_global: bool, run: Run) -
     return chosen, session.enabled
 
 
-@command.command()
-@_names
-@_global
-@run_options.gives_run
+@verb(_NAMES, _GLOBAL, run_options.run())
 def enable(names: tuple[str, ...], is_global: bool, run: Run) -> None:
     """Switch policies on by default. A Pi session that has saved its own choice keeps that.
 
-    \b
     Example:
       kendex policy enable no-env-access local/tests-pass
     """
@@ -133,14 +120,10 @@ def enable(names: tuple[str, ...], is_global: bool, run: Run) -> None:
         terminal.message("Policies are enforced by `kendex add --pi-extension hookit` or `kendex add --hook hookit`.")
 
 
-@command.command()
-@_names
-@_global
-@run_options.gives_run
+@verb(_NAMES, _GLOBAL, run_options.run())
 def disable(names: tuple[str, ...], is_global: bool, run: Run) -> None:
     """Switch policies off by default.
 
-    \b
     Example:
       kendex policy disable npm-test
     """
@@ -158,13 +141,10 @@ def _refuse_a_catalogs_file(path: str) -> None:
         raise KendexError(f"{path} is a catalog's file of policies. Check it with `kendex check --catalog .` there.")
 
 
-@command.command()
-@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False), metavar="[FILE]...")
-@_global
+@verb(Operand("files", options.FILE, is_required=False, is_repeated=True), _GLOBAL)
 def validate(files: tuple[str, ...], is_global: bool) -> int:
     """Check both scopes' policies, or only the FILEs. Exits with 1 if any has a problem.
 
-    \b
     Example:
       kendex policy validate .pi/hookit.json
     """
@@ -184,18 +164,18 @@ def validate(files: tuple[str, ...], is_global: bool) -> int:
     return code
 
 
-@command.command()
-@click.argument("event", type=click.Choice(list(FAILURES)), metavar="EVENT")
-@click.argument("words", nargs=-1, metavar="[FIELD]...")
-@click.option("--run", is_flag=True, help="Also run the enabled matches' commands, and exit with 1 if one fails.")
-@_global
-@_json
+@verb(
+    Operand("event", Value("EVENT", FAILURES)),
+    Operand("words", Value("FIELD"), is_required=False, is_repeated=True),
+    Option("--run", "Also run the enabled matches' commands, and exit with 1 if one fails."),
+    _GLOBAL,
+    _JSON,
+)
 def test(event: str, words: tuple[str, ...], run: bool, is_global: bool, as_json: bool) -> int:
     """Show which policies match an event, and why. Without --run, no command runs; no action is ever delivered.
 
     A FIELD is NAME=TEXT, NAME:=JSON, a JSON object, or - for one on stdin.
 
-    \b
     Examples:
       kendex policy test tool_call toolName=write path=.env
       kendex policy test turn_end turnIndex:=3
@@ -206,8 +186,14 @@ def test(event: str, words: tuple[str, ...], run: bool, is_global: bool, as_json
     return _warn_of_problems(session.policies) or int(failed)
 
 
-@command.command(hidden=True)
-@click.argument("address", metavar="SOURCE")
+@verb(Operand("address", Value("SOURCE")))
 def offers(address: str) -> None:
     """For the /hooks panel: the policies of a SOURCE, or of the source behind a section, as they would be installed."""
-    click.echo(json.dumps(policy_offers.describe(address, Sources(progress=TerminalUser().fetching))))
+    print(json.dumps(policy_offers.describe(address, Sources(progress=TerminalUser().fetching))))
+
+
+command = Family(
+    _HELP,
+    {"list": list_, "enable": enable, "disable": disable, "validate": validate, "test": test, "offers": offers},
+    hidden=["offers"],
+)

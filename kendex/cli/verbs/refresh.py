@@ -1,14 +1,12 @@
 """`kendex refresh`."""
 
 import sys
-from typing import TextIO
-
-import click
 
 from kendex.actions.naming import Naming
 from kendex.actions.refresh import Refreshed, refresh
-from kendex.cli import elsewhere, options, run_options, summary, terminal
+from kendex.cli import completers, elsewhere, options, run_options, summary, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Option, Value, verb
 from kendex.install.run import Run
 from kendex.reports import updates
 from kendex.state.scope import Scope
@@ -31,45 +29,44 @@ def _print_problems(refreshed: Refreshed) -> int:
     return 1 if problems else 0
 
 
-def _report(done: list[Refreshed], as_json: bool, summary_file: TextIO | None) -> None:
+def _report(done: list[Refreshed], as_json: bool, summary_file: str | None) -> None:
     reports = [updates.of(refreshed.outcome.proposal, refreshed.unmerged) for refreshed in done]
     if as_json:
         sys.stdout.write(updates.as_json(reports))
-    if summary_file:
-        summary_file.write(updates.as_markdown(reports))
+    if summary_file == "-":
+        sys.stdout.write(updates.as_markdown(reports))
+    elif summary_file:
+        with open(summary_file, "w", encoding="utf-8") as file:
+            file.write(updates.as_markdown(reports))
 
 
-@click.command()
-@click.option("--merge", is_flag=True, help="Merge upstream changes into forks, too.")
-@click.option("--dry-run", is_flag=True, help="Fetch, show the plan and write nothing.")
-@click.option("--rebuild-lock", is_flag=True, help="Replace a lock that is damaged or has conflict markers.")
-@click.option("--json", "as_json", is_flag=True, help="What changes in the lock, as JSON.")
-@click.option(
-    "--summary",
-    "summary_file",
-    type=click.File("w", encoding="utf-8", lazy=True),
-    metavar="FILE",
-    help="Write the same as Markdown, for a pull request.",
+@verb(
+    Option("--merge", "Merge upstream changes into forks, too."),
+    Option("--rebuild-lock", "Replace a lock that is damaged or has conflict markers."),
+    options.as_json("What changes in the lock, as JSON."),
+    Option(
+        "--summary",
+        "Write the same as Markdown, for a pull request.",
+        Value("FILE", complete=completers.files),
+        name="summary_file",
+    ),
+    options.naming(),
+    run_options.VERBOSE,
+    options.scope(options.NESTED, options.ALL_PROJECTS),
+    run_options.installing(Option("--dry-run", "Fetch, show the plan and write nothing."), run_options.ALLOW_SCRIPTS),
 )
-@options.naming()
-@run_options.verbose
-@options.nested
-@options.many_scopes
-@run_options.allow_scripts
-@run_options.ways_out
 def command(
     naming: Naming,
     merge: bool,
     rebuild_lock: bool,
     as_json: bool,
-    summary_file: TextIO | None,
+    summary_file: str | None,
     verbose: bool,
     where: Where,
     run: Run,
 ) -> int:
     """Fetch sources and update installed items, or only the NAMEd ones, in both scopes.
 
-    \b
     Examples:
       kendex refresh
       kendex refresh pdf -g

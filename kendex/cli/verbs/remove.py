@@ -1,34 +1,30 @@
 """`kendex remove`."""
 
-import click
-
 from kendex.actions.naming import Naming
 from kendex.actions.remove import remove
 from kendex.cli import options, run_options, summary, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Option, UsageError, verb
 from kendex.install.run import Run
 
 
-@click.command()
-@options.naming("[KIND] NAME...")
-@click.option("--all", "everything", is_flag=True, help="Remove every item of the scope.")
-@click.option("--sweep/--no-sweep", default=True, help="Whether dependencies leave with their last user (they do).")
-@click.option("--keep-files", is_flag=True, help="Stop managing them, and leave them installed as they are.")
-@click.option("--dry-run", is_flag=True, help="Show the plan and write nothing.")
-@options.scope
-@run_options.discard_edits
-@run_options.yes
-@run_options.gives_run
+@verb(
+    options.naming(),
+    Option("--all", "Remove every item of the scope.", name="everything"),
+    Option("--sweep", "Dependencies leave with their last user, as they do by default.", opposite="--no-sweep"),
+    Option("--keep-files", "Stop managing them, and leave them installed as they are."),
+    options.scope(),
+    run_options.run(run_options.DRY_RUN, run_options.DISCARD_EDITS, run_options.YES),
+)
 def command(naming: Naming, everything: bool, sweep: bool, keep_files: bool, where: Where, run: Run) -> None:
     """Uninstall items of any kind. Their files go to the trash.
 
-    \b
     Examples:
       kendex remove pdf xlsx
       kendex remove agent review -g
     """
     if bool(naming.names) == everything:
-        raise click.UsageError("name the items to remove, or pass --all alone")
+        raise UsageError("name the items to remove, or pass --all alone")
     for scope in where.scopes("project"):
         outcome = remove(scope, naming, sweep, run, keep_files)
         if outcome:

@@ -1,25 +1,24 @@
 """`kendex search`."""
 
-import click
-
 from kendex.cli import offer_tables, options, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser
+from kendex.cli.verb import Operand, Option, Value, verb
 from kendex.reports import offers
 
 
-@click.command()
-@click.argument("words", nargs=-1, required=True)
-@click.option("--fetch", is_flag=True, help="First fetch every source, the well-known ones too.")
-@click.option("--kind", "kinds", type=options.KIND, multiple=True, metavar="KIND", help="Only items of this kind.")
-@click.option("--json", "as_json", is_flag=True, help="An array of objects with source, kind, name and description.")
-@options.scope
+@verb(
+    Operand("words", Value("WORDS"), is_repeated=True),
+    Option("--fetch", "First fetch every source, the well-known ones too."),
+    Option("--kind", "Only items of this kind.", options.KIND, name="kinds", is_repeated=True),
+    options.as_json("An array of objects with source, kind, name and description."),
+    options.scope(),
+)
 def command(words: tuple[str, ...], fetch: bool, kinds: tuple[str, ...], as_json: bool, where: Where) -> int:
     """Find the items whose name or description holds all WORDS, in declared and well-known sources.
 
     A source that you have not approved is contacted only with --fetch, and searching approves nothing.
 
-    \b
     Examples:
       kendex search --fetch pdf
       kendex search code review --kind agent

@@ -3,11 +3,10 @@
 import textwrap
 from collections.abc import Iterator
 
-import click
-
-from kendex.cli import completers, options, terminal
+from kendex.cli import options, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser, counted
+from kendex.cli.verb import Operand, Option, UsageError, Value, verb
 from kendex.errors import KendexError, nearest
 from kendex.install.audit import scan
 from kendex.reports.show import Shown, newer_commit, show
@@ -90,19 +89,19 @@ def _file_text(shown: Shown, name: str) -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
-@click.command()
-@click.argument("words", nargs=-1, required=True, metavar="[SOURCE] NAME", shell_complete=completers.items)
-@click.option("--kind", type=options.KIND, metavar="KIND", help="Where items of several kinds have this name.")
-@click.option("--file", metavar="PATH", help="Print only this file of the item.")
-@click.option("-v", "--verbose", is_flag=True, help="Cut no list short.")
-@options.scope
+@verb(
+    Operand("words", options.ITEM._replace(metavar="[SOURCE] NAME"), is_repeated=True),
+    Option("--kind", "Where items of several kinds have this name.", options.KIND),
+    Option("--file", "Print only this file of the item.", Value("PATH")),
+    Option("-v --verbose", "Cut no list short."),
+    options.scope(),
+)
 def command(words: tuple[str, ...], kind: str | None, file: str | None, verbose: bool, where: Where) -> None:
     """Show one item: what it may do, what it costs in context, where it goes, its files and its text.
 
     With SOURCE, it is shown as it is offered now. Without, an installed item is shown as it is locked, or as it
     lies on the disk if it is not kendex's. Nothing is declared, approved or installed.
 
-    \b
     Examples:
       kendex show anthropics/skills pdf
       kendex show pdf --file scripts/fill.py
@@ -111,7 +110,7 @@ def command(words: tuple[str, ...], kind: str | None, file: str | None, verbose:
     if before and before[-1] in options.KIND.choices:
         kind = before.pop()
     if len(before) > 1:
-        raise click.UsageError("show takes one NAME, after its SOURCE if there is one")
+        raise UsageError("show takes one NAME, after its SOURCE if there is one")
     shown = show(before[0] if before else None, name, kind, where.scopes("all"), TerminalUser())
     if file:
         terminal.result(_file_text(shown, file).removesuffix("\n"))

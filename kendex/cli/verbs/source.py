@@ -2,14 +2,13 @@
 
 import time
 
-import click
-
 from kendex.actions import declare_source, fetch_sources
 from kendex.actions.prune import prune as prune_cache
 from kendex.actions.session import Outcome
 from kendex.cli import completers, options, run_options, summary, terminal
 from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser
+from kendex.cli.verb import Family, Operand, Option, Value, verb
 from kendex.errors import KendexError
 from kendex.install.run import Run
 from kendex.model import BUILTIN, Source, is_commit
@@ -18,17 +17,12 @@ from kendex.sources.store import Sources
 from kendex.state import approvals, manifest
 from kendex.state.scope import Scope
 
-_name = click.argument("name", shell_complete=completers.declared_sources)
+_HELP = """Declare, list, fetch and prune sources.
 
-
-@click.group()
-def command() -> None:
-    """Declare, list, fetch and prune sources.
-
-    \b
-    Example:
-      kendex source add team git@example.com:acme/catalog.git@stable
-    """
+Example:
+  kendex source add team git@example.com:acme/catalog.git@stable
+"""
+_NAME = Operand("name", Value("NAME", complete=completers.declared_sources))
 
 
 def _print(outcome: Outcome, name: str, done: str, run: Run) -> None:
@@ -36,15 +30,15 @@ def _print(outcome: Outcome, name: str, done: str, run: Run) -> None:
     terminal.result(f"source '{name}' is {done}")
 
 
-@command.command()
-@click.argument("name")
-@click.argument("address", required=False)
-@options.single_scope
-@run_options.ways_out
+@verb(
+    Operand("name", options.NAME),
+    Operand("address", Value("ADDRESS"), is_required=False),
+    options.single_scope(),
+    run_options.installing(),
+)
 def add(name: str, address: str | None, where: Where, run: Run) -> None:
     """Declare and approve a source without installing from it. NAME may be left out.
 
-    \b
     Example:
       kendex source add team acme/catalog@v2
     """
@@ -52,42 +46,30 @@ def add(name: str, address: str | None, where: Where, run: Run) -> None:
     _print(outcome, source.name, "declared", run)
 
 
-@command.command()
-@_name
-@options.single_scope
-@run_options.ways_out
+@verb(_NAME, options.single_scope(), run_options.installing())
 def remove(name: str, where: Where, run: Run) -> None:
     """Drop a source that no item uses.
 
-    \b
     Example:
       kendex source remove team
     """
     _print(declare_source.remove(where.one(), name, run), name, "removed", run)
 
 
-@command.command()
-@_name
-@options.single_scope
-@run_options.ways_out
+@verb(_NAME, options.single_scope(), run_options.installing())
 def enable(name: str, where: Where, run: Run) -> None:
     """Enable a source and its items.
 
-    \b
     Example:
       kendex source enable team
     """
     _print(declare_source.switch(where.one(), name, True, run), name, "enabled", run)
 
 
-@command.command()
-@_name
-@options.single_scope
-@run_options.ways_out
+@verb(_NAME, options.single_scope(), run_options.installing())
 def disable(name: str, where: Where, run: Run) -> None:
     """Disable a source and its items.
 
-    \b
     Example:
       kendex source disable team
     """
@@ -112,12 +94,10 @@ def _state(source: Source, scope: Scope, sources: Sources) -> str:
     return ", ".join(parts)
 
 
-@command.command("list")
-@options.scope
+@verb(options.scope())
 def list_(where: Where) -> None:
     """Show declared sources, and when each was last fetched.
 
-    \b
     Example:
       kendex source list
     """
@@ -130,15 +110,15 @@ def list_(where: Where) -> None:
     terminal.table(["name", "scope", "address", "rev", "state"], rows, {"unreachable": "red"})
 
 
-@command.command()
-@click.argument("names", nargs=-1, shell_complete=completers.declared_sources, metavar="[NAME]...")
-@click.option("--stale", is_flag=True, help="Only approved sources that are due, as `check` does in the background.")
-@click.option("--also", multiple=True, hidden=True, help="With --stale, a further project, as `status` names it.")
-@options.scope
+@verb(
+    Operand("names", Value("NAME", complete=completers.declared_sources), is_required=False, is_repeated=True),
+    Option("--stale", "Only approved sources that are due, as `check` does in the background."),
+    Option("--also", "", options.TEXT, is_repeated=True),
+    options.scope(),
+)
 def refresh(names: tuple[str, ...], stale: bool, also: tuple[str, ...], where: Where) -> int:
     """Fetch sources so that `check` knows what they offer. Installs nothing; naming one approves it.
 
-    \b
     Example:
       kendex source refresh
     """
@@ -159,13 +139,25 @@ def refresh(names: tuple[str, ...], stale: bool, also: tuple[str, ...], where: W
     return code
 
 
-@command.command()
-@click.option("--trash", "empty_trash", is_flag=True, help="Empty the trash too; nothing can be undone afterwards.")
+@verb(Option("--trash", "Empty the trash too; nothing can be undone afterwards.", name="empty_trash"))
 def prune(empty_trash: bool) -> None:
     """Free what no project on this machine, nor the global scope, needs from the cache.
 
-    \b
     Example:
       kendex source prune
     """
     terminal.result(f"freed {prune_cache(empty_trash, TerminalUser()) / 2**20:.1f} MiB")
+
+
+command = Family(
+    _HELP,
+    {
+        "add": add,
+        "list": list_,
+        "refresh": refresh,
+        "enable": enable,
+        "disable": disable,
+        "remove": remove,
+        "prune": prune,
+    },
+)

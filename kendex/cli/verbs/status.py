@@ -6,10 +6,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import click
-
 from kendex.actions import fetch_others
-from kendex.cli import terminal
+from kendex.cli import options, terminal
+from kendex.cli.verb import Operand, Option, verb
 from kendex.errors import harmless
 from kendex.replay import reads
 from kendex.reports import findings, other_drift, overview
@@ -92,17 +91,17 @@ def _exit_code(summaries: Sequence[Summary]) -> int:
     return 1 if states else 0
 
 
-@click.command()
-@click.argument("folders", nargs=-1, type=click.Path(exists=True, file_okay=False), metavar="[FOLDER...]")
-@click.option("--fetch", is_flag=True, help="First contact every source, also those of other managers' items.")
-@click.option("--forget", is_flag=True, help="First drop the known projects whose folders are gone.")
-@click.option("--json", "as_json", is_flag=True, help="An array with an object for each scope.")
+@verb(
+    Operand("folders", options.FOLDER, is_required=False, is_repeated=True),
+    Option("--fetch", "First contact every source, also those of other managers' items."),
+    Option("--forget", "First drop the known projects whose folders are gone."),
+    options.as_json("An array with an object for each scope."),
+)
 def command(folders: tuple[str, ...], fetch: bool, forget: bool, as_json: bool) -> int:
     """Sum up the global scope and every known project, or the projects beneath some folders. Installs nothing.
 
     Exits 0 when there is nothing to report, 1 with findings, 2 if something could not be checked.
 
-    \b
     Examples:
       kendex status
       kendex status ~/code --fetch

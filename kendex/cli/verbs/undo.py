@@ -1,23 +1,18 @@
 """`kendex undo`."""
 
-import click
-
 from kendex.actions.undo import take_back
 from kendex.cli import options, run_options, summary, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Option, verb
 from kendex.install.run import Run
 
 
-@click.command()
-@click.option("--dry-run", is_flag=True, help="Show what would be reverted.")
-@options.scope
-@run_options.gives_run
+@verb(options.scope(), run_options.run(Option("--dry-run", "Show what would be reverted.")))
 def command(where: Where, run: Run) -> None:
     """Revert the last command that wrote, manifest and lock included. Repeat to go further back.
 
     It refuses if that would destroy a later change.
 
-    \b
     Example:
       kendex undo
     """

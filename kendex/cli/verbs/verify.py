@@ -4,11 +4,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 
-import click
-
 from kendex.actions.naming import Naming
 from kendex.cli import elsewhere, options, terminal
 from kendex.cli.options import Where
+from kendex.cli.verb import Option, UsageError, Value, verb
 from kendex.errors import KendexError, explain
 from kendex.model import Key
 from kendex.reports import verify_formats
@@ -20,6 +19,7 @@ from kendex.state.constraints import Constraints
 from kendex.state.scope import Scope
 
 _MAX_FAULTS = 5
+_FORMS = ("text", "json", "sarif", "github")
 
 
 def _print_item(key: Key, faults: list[str], scope: Scope) -> None:
@@ -73,7 +73,7 @@ def _only_named(verified: Verified, naming: Naming) -> Verified:
 
 def _imposed(named: Sequence[str], chosen: Sequence[Scope], form: str) -> list[Constraints]:
     if named and all(scope.is_global for scope in chosen):
-        raise click.UsageError("--require is for projects, and there is none here")
+        raise UsageError("--require is for projects, and there is none here")
     try:
         return [imposed.read(one) for one in named]
     except (KendexError, OSError) as error:
@@ -91,15 +91,16 @@ def _with_nested(scope: Scope, checks: Checks, nested: Sequence[Scope]) -> list[
     return results
 
 
-@click.command()
-@options.naming()
-@click.option("--sources", is_flag=True, help="Also hold the lock against its sources. This uses the network.")
-@click.option("--require", "required", multiple=True, metavar="FILE|ADDRESS", help="Apply these requirements too.")
-@click.option("--no-nested", is_flag=True, help="Leave out the projects within this one.")
-@click.option("--format", "form", type=click.Choice(["text", "json", "sarif", "github"]), default="text")
-@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only what fails.")
-@options.many_scopes
+@verb(
+    options.naming(),
+    Option("--sources", "Also hold the lock against its sources. This uses the network."),
+    Option("--require", "Apply these requirements too.", Value("FILE|ADDRESS"), name="required", is_repeated=True),
+    Option("--no-nested", "Leave out the projects within this one."),
+    Option("--format", f"One of {', '.join(_FORMS)}.", Value("FORMAT", _FORMS), name="form", default="text"),
+    options.as_json("The same as --format json."),
+    Option("-q --quiet", "Print only what fails."),
+    options.scope(options.ALL_PROJECTS),
+)
 def command(
     naming: Naming,
     sources: bool,
@@ -114,7 +115,6 @@ def command(
 
     Without --sources or an address to --require, it needs neither the network nor the cache.
 
-    \b
     Examples:
       kendex verify --scope project
       kendex verify --scope project --sources --require acme/agents --format github

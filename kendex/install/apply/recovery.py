@@ -1,6 +1,7 @@
 """The two ends of a journal: it is finished and goes to the trash, or it is rolled back."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from glob import escape, glob
 from typing import NamedTuple
@@ -9,10 +10,12 @@ from kendex.install.apply import entries, journal, stage, trash
 from kendex.install.apply.footprint import Footprint
 from kendex.install.apply.journal import Journal
 from kendex.install.apply.swap import Fate, Swap
-from kendex.model import Digest
+from kendex.model import EMPTY, Digest
 from kendex.runtime.system import locks
 from kendex.state import leftovers
 from kendex.state.scope import Scope
+
+PlainSlots = Mapping[str, int]  # those that are known to hold no leftovers, each with its size
 
 
 class Recovery(NamedTuple):
@@ -32,13 +35,13 @@ def _is_skill(digest: Digest | None) -> bool:
     return isinstance(digest, dict) and "SKILL.md" in digest
 
 
-def _hand_over_leftovers(record: Journal) -> list[str]:
+def _hand_over_leftovers(record: Journal, plain: PlainSlots) -> list[str]:
     """Gives those that stay in the stage. A skill that moves to another folder takes its own along."""
     installed = [swap for swap in record.swaps if swap.role == "output"]  # The source `local` may be committed.
     arrived = {os.path.basename(swap.target): swap.target for swap in installed if _is_skill(swap.after)}
     staying = []
     for swap in record.swaps:
-        if swap.before is None:
+        if swap.before is None or swap.slot in plain:
             continue
         has_left = swap.role == "output" and swap.after is None and _is_skill(swap.before)
         has_moved = has_left and os.path.basename(swap.target) in arrived
@@ -50,13 +53,13 @@ def _hand_over_leftovers(record: Journal) -> list[str]:
     return staying
 
 
-def finish(scope: Scope, record: Journal, is_last_try: bool = False) -> list[str]:
+def finish(scope: Scope, record: Journal, plain: PlainSlots = EMPTY, is_last_try: bool = False) -> list[str]:
     """Tidy up after the last swap. Gives the leftovers that went to the trash."""
-    trashed = _hand_over_leftovers(record)
+    trashed = _hand_over_leftovers(record, plain)
     _prune(scope, [change.target for change in record.changes if change.after is None])
     is_users = bool(leftovers.worth_keeping(trashed)) or any(change.is_users_work for change in record.changes)
     slots = [swap.slot for swap in record.swaps if swap.before is not None]
-    trash.add(record.entry or trash.new_name(scope), slots, record, is_users, is_last_try)
+    trash.add(record.entry or trash.new_name(scope), slots, record, is_users, is_last_try, plain)
     stage.clear(scope)
     os.unlink(finished_path(scope))
     trash.bound()

@@ -8,7 +8,7 @@ from glob import glob
 from typing import NamedTuple
 
 from kendex.install.apply import footprint
-from kendex.model import EXECUTABLE, LINK, MODULES, Blob, Files, Output
+from kendex.model import EXECUTABLE, LINK, MODULES, Blob, Files, Output, folders_of
 from kendex.state import leftovers
 from kendex.state.disk import Disk
 from kendex.state.scope import Scope
@@ -116,8 +116,8 @@ def _write(path: str, blob: Blob) -> None:
 
 def write_tree(root: str, files: Files) -> None:
     os.mkdir(root)
-    for folder in {name.rpartition("/")[0] for name in files} - {""}:
-        os.makedirs(f"{root}/{folder}", exist_ok=True)
+    for folder in sorted(folders_of(files)):
+        os.mkdir(f"{root}/{folder}")
     for name, blob in files.items():
         _write(f"{root}/{name}", blob)
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from kendex.errors import ChangedMeanwhile
 from kendex.install.plan import edited_files
 from kendex.model import MODULES, MODULES_STAMP, Digest
+from kendex.replay import reads
 from kendex.runtime.system import files
 from kendex.state import disk, gitignore, leftovers
 from kendex.system import trees
@@ -50,24 +51,25 @@ class Swap(NamedTuple):
         """Whether replacing `found` loses nothing but what this swap put there."""
         return not found or edited_files(found, [self.after or {}]) is None
 
-    def run(self) -> None:
+    def run(self) -> disk.Found | None:
+        """Gives what it has replaced, if that is now in the slot as it was."""
         if self.role == "state" and self.before and self.after:
             self._exchange_text(self.before)
-            return
+            return None
         if self.after is None and not os.path.lexists(self.target):
-            return
+            return None
         exchange(self.target, self.slot)
         # Only now can nobody change it any more. What has merely lost files loses nothing further.
-        replaced = self.inspect(self.slot).digest
+        found = self.inspect(self.slot)
+        replaced = found.digest
         if replaced and not self.held_before(replaced) and edited_files(replaced, [self.before or {}]) is not None:
             exchange(self.target, self.slot)
             raise ChangedMeanwhile(self.target)
+        return found
 
     def _exchange_text(self, expected: Digest) -> None:
         """Like `exchange`, but the target stays the file that it is."""
-        from pathlib import Path
-
-        incoming = Path(self.slot).read_bytes()
+        incoming = reads.content(self.slot)
         if expected == self.before:
             trees.copy(self.target, f"{self.slot}.old")
             os.rename(f"{self.slot}.old", self.slot)

@@ -4,13 +4,14 @@ import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from glob import glob
 from typing import NamedTuple
 
 from kendex.install.apply import journal, stage
 from kendex.install.apply.journal import Journal
+from kendex.model import EMPTY
 from kendex.runtime.system.files import write_atomically
 from kendex.state.scope import Scope, home
 from kendex.system import trees
@@ -92,11 +93,17 @@ def _take(slot: str, partial: str, name: str, may_shelve: bool) -> None:
 
 
 def add(
-    name: str, slots: Iterable[str], record: Journal | None, holds_users_work: bool, is_last_try: bool = False
+    name: str,
+    slots: Iterable[str],
+    record: Journal | None,
+    holds_users_work: bool,
+    is_last_try: bool = False,
+    sizes: Mapping[str, int] = EMPTY,
 ) -> str:
     """Make an entry of these slots, and give its folder. Repeating this after a failure goes on where it stopped.
 
     What cannot be read, or on the last try does not fit, stays on its own file system, and belongs to the entry there.
+    The slots in `sizes` need not be measured.
     """
     folder = home("trash", name)
     partial = home("trash", f".{name}")
@@ -109,8 +116,10 @@ def add(
             _take(slot, partial, name, is_last_try)
     if record:
         record.save(f"{partial}/{JOURNAL}")
+    known = {os.path.basename(slot): size for slot, size in sizes.items()}
+    size = sum(known[one] if one in known else trees.size(f"{partial}/{one}") for one in os.listdir(partial))
     is_command = record is not None and not record.undoes
-    about = {"size": trees.size(partial), "holds_users_work": holds_users_work, "is_command": is_command}
+    about = {"size": size, "holds_users_work": holds_users_work, "is_command": is_command}
     write_atomically(f"{partial}/{_ABOUT}", json.dumps(about).encode())
     if record and record.undoes:
         _mark_undone(record.undoes)

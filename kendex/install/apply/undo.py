@@ -66,7 +66,7 @@ def _reverse_swap(swap: Swap, folder: str) -> Step | None:
     before = None if swap.before is None else swap.inspect(saved).digest
     if swap.before and not swap.held_before(before):
         raise KendexError(f"cannot undo: {saved} is damaged, or no longer in the trash. Nothing was changed.")
-    found, leftovers = swap.inspect(swap.target)
+    found, leftovers, _ = swap.inspect(swap.target)
     if found and edited_files(found, [digest for digest in (swap.after, before) if digest]) is not None:
         return None
     item = STATE if swap.role == "state" else _UNDO

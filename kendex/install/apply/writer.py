@@ -99,6 +99,7 @@ class _Staging:
         self.footprint = Footprint(scope)
         self._scope = scope
         self._disk = Disk(scope)
+        self._local = os.path.realpath(scope.local) + "/"
         self._stage = stage.Stage(scope)
         self._run_scripts = run_scripts
         self._private = private
@@ -148,7 +149,7 @@ class _Staging:
     def _role(self, step: Step, target: str) -> Role:
         if step.item == STATE:
             return "output" if step.output.path == self._scope.receipt else "state"
-        is_in_local = step.output.path.startswith("/") and target.startswith(os.path.realpath(self._scope.local) + "/")
+        is_in_local = step.output.path.startswith("/") and target.startswith(self._local)
         return "local" if is_in_local else "output"
 
     def _swap(self, step: Step) -> Swap:
@@ -207,13 +208,16 @@ def _reversals(undone: str) -> dict[str, reversal.Reversal]:
     return {edit.target: reversal.Reversal(*edit.reversal) for edit in edits if edit.reversal}
 
 
-def _make_changes(scope: Scope, record: Journal, footprint: Footprint) -> None:
+def _make_changes(scope: Scope, record: Journal, footprint: Footprint) -> recovery.PlainSlots:
+    plain = {}
     try:
         reversals = _reversals(record.undoes)
         record.save(scope.journal)
         for batch in record.batches():
             if isinstance(batch, Swap):
-                batch.run()
+                replaced = batch.run()
+                if replaced and not replaced.leftovers:
+                    plain[batch.slot] = replaced.size
                 continue
             path = batch[0].target
             if path not in reversals or not entries.restore(path, reversals[path]):
@@ -227,6 +231,7 @@ def _make_changes(scope: Scope, record: Journal, footprint: Footprint) -> None:
         if isinstance(error, OSError):
             raise KendexError(f"{explain(error)}. Nothing was changed.") from None
         raise
+    return plain
 
 
 def commit(
@@ -245,11 +250,11 @@ def commit(
     changes, footprint = _stage(scope, steps, run_scripts, private)
     record = Journal(scope.folder, label, _RUN, undoes, changes, trash.new_name(scope))
     with locks.exclusive(scope.folder):  # Readers wait for this, so they never see half of it.
-        _make_changes(scope, record, footprint)
+        plain = _make_changes(scope, record, footprint)
     with suppress(OSError):
         projects.remember(scope)
     try:
-        return recovery.finish(scope, record)
+        return recovery.finish(scope, record, plain)
     except OSError:  # The next writer finishes this, and nothing is deleted until then.
         removed = [swap for swap in record.swaps if swap.after is None]
         return [f"{swap.target}/{name}" for swap in removed for name in leftovers.worth_naming(swap.leftovers)]

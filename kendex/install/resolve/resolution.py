@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kendex.errors import KendexError
 from kendex.install.resolve.requirement import Requirement
-from kendex.model import Key, Record, Records
+from kendex.model import Key, Record, Records, Source
 from kendex.sources.store import Sources
 from kendex.state.manifest import Manifest
 from kendex.state.scope import Scope
@@ -52,6 +52,12 @@ class Resolution:
     def undeclared(self) -> set[Key]:
         """Locked, and wanted by nothing."""
         return self.lock.keys() - self.wanted.keys()
+
+    def sources_in_use(self) -> list[Source]:
+        """Those of its items, and those that its forks came from."""
+        required = [requirement.source for requirement in self.requirements.values()]
+        forked = [fork.source for fork in self.manifest.forks.values()]
+        return list(dict.fromkeys([*required, *forked]))
 
     def may_change(self, key: Key) -> bool:
         return not self.selection.frozen and key in self.active and key not in self.selection.blocked

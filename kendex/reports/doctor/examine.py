@@ -11,6 +11,7 @@ from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import Obstacle
 from kendex.install import consent
 from kendex.kinds import claude_plugin
+from kendex.kinds.registry import kind_of
 from kendex.model import POLICY_HOOK, Key
 from kendex.reports.doctor import damage, installs, samples
 from kendex.reports.doctor.installs import Install
@@ -38,6 +39,8 @@ def _approved(status: ScopeStatus) -> set[Key]:
     is_written_here = os.path.exists(home("locks", workspace.scope.id))
     approved = set()
     for key, requirement in status.resolution.requirements.items():
+        if not kind_of(key).runs_code:
+            continue
         is_claim = not is_written_here or requirement.source.via == "builtin"
         if workspace.scope.is_global or (not is_claim and consent.is_approved(key, requirement, workspace)):
             approved.add(Key(key.kind, key.slug))
@@ -135,7 +138,7 @@ def _harness_notes(report: Report) -> Iterator[str]:
 def examine(workspace: Workspace, yes: bool = False) -> Report:
     """With `yes`, code is run that the user has not approved."""
     scope = workspace.scope
-    status = status_of(workspace, is_tolerant=True)
+    status = status_of(workspace, is_tolerant=True, only_code=True)
     report = Report({}, [], {}, [])
     if workspace.lock_error:
         report.findings.append(("", Obstacle(workspace.lock_error, "Until then, this is what was last installed.")))

@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from kendex.errors import KendexError
 from kendex.formats import frontmatter
@@ -36,7 +36,7 @@ class Catalog(Listing):
         super().__init__(
             snapshot.commit,
             items,
-            self._hash,
+            cache(self._hash),
             {key: item.aliases for key, item in items.items() if item.aliases},
             {key: item.needs for key, item in items.items() if key.kind == "bundle"},
             {key for key, item in items.items() if item.problem or item.remote},

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 
 from kendex.errors import KendexError
-from kendex.model import DERIVED, LINK, SUBMODULE, folders_above, inside
+from kendex.model import DERIVED, LINK, SUBMODULE, folders_of, inside
 from kendex.sources.fetch.snapshot import Snapshot
 
 MAX_FILES = 20_000
@@ -77,12 +77,11 @@ def flaw(files: Mapping[str, str]) -> str:
     """Why these cannot be installed, as far as their paths show."""
     if len(files) > MAX_FILES:
         return f"it holds more than the limit of {MAX_FILES:,} files"
-    spelled: dict[str, str] = {}
     for name, path in files.items():
-        reason = _unwritable(name, path) or _collision(name, files, spelled)
+        reason = _unwritable(name, path)
         if reason:
             return reason
-    return ""
+    return _collision(files)
 
 
 def _unwritable(name: str, path: str) -> str:
@@ -91,18 +90,25 @@ def _unwritable(name: str, path: str) -> str:
         return f"the path {path!r} is not safe to write"
     if name.count("/") >= MAX_DEPTH:
         return f"{path} nests deeper than the limit of {MAX_DEPTH} folders"
-    encoded = os.fsencode(name)
-    if len(encoded) > MAX_NAME and max(map(len, encoded.split(b"/"))) > MAX_NAME:
+    may_be_too_long = len(name) > MAX_NAME or not name.isascii()
+    if may_be_too_long and max(map(len, os.fsencode(name).split(b"/"))) > MAX_NAME:
         return f"{path} has a name longer than the limit of {MAX_NAME} bytes"
     return ""
 
 
-def _collision(name: str, files: Mapping[str, str], spelled: dict[str, str]) -> str:
-    """`spelled` holds the names and folders that were seen so far, by how a file system that ignores case sees them."""
-    other = spelled.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
-    if name != other:
-        return f"the names {other} and {name} differ only in case"
-    for folder in folders_above(name):
-        if folder in files or folder != spelled.setdefault(folder.casefold(), folder):
-            return f"the names {spelled.get(folder.casefold(), folder)} and {folder} collide"
+def _collision(files: Mapping[str, str]) -> str:
+    """Two files or folders that are one to a file system that ignores case."""
+    seen: dict[str, str] = {}
+    for name in files:
+        other = seen.setdefault(_folded(name), name)
+        if other != name:
+            return f"the names {other} and {name} differ only in case"
+    for folder in sorted(folders_of(files)):
+        other = seen.setdefault(_folded(folder), folder)
+        if other != folder or folder in files:
+            return f"the names {other} and {folder} collide"
     return ""
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
