@@ -6,7 +6,6 @@ of its own from 3.15 on. `importlib.util.LazyLoader` will not do before 3.12.3, 
 
 import re
 import sys
-import threading
 from importlib import import_module
 from typing import AnyStr, cast
 
@@ -53,11 +52,19 @@ def pattern(text: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     return cast("re.Pattern[AnyStr]", _Pattern(text, flags))
 
 
+_upcoming: list[object] = []
+
+
 def load_meanwhile(*modules: object) -> None:
-    """Load these on another thread, for a command that is about to wait for a child process."""
+    """The command will need these, and is about to wait for a child process. They are loaded during that."""
+    _upcoming.extend(modules)
 
-    def load() -> None:
-        for module in modules:
-            getattr(module, "__file__", None)
 
-    threading.Thread(target=load, daemon=True).start()
+def load_next() -> bool:
+    """False if nothing is left to load."""
+    try:
+        module = _upcoming.pop(0)
+    except IndexError:
+        return False
+    getattr(module, "__file__", None)
+    return True

@@ -40,6 +40,7 @@ class Key(NamedTuple):
 
 RUNTIME = Key("runtime", "dispatcher")
 REGISTRATION = Key("runtime", "registration")
+SUBFOLDER_ENTRIES = Key("checkout", "entries")
 POLICY_HOOK = Key("hook", "hookit")  # runs policies in any harness
 POLICY_EXTENSION = Key("pi-extension", "hookit")  # runs them in Pi
 
@@ -319,7 +320,10 @@ class Record(NamedTuple):
     @property
     def folder(self) -> Output | None:
         """The folder that holds the item's files, if it has one."""
-        return next((output for output in self.outputs if output.form == "tree"), None)
+        for output in self.outputs:
+            if output.form == "tree":
+                return output
+        return None
 
     @property
     def is_installed(self) -> bool:

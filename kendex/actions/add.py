@@ -10,11 +10,13 @@ from kendex.actions import declaring, define_server, preset_members, selection
 from kendex.actions.declaring import Chosen, Settings
 from kendex.actions.session import Outcome, finish, opened
 from kendex.errors import KendexError
-from kendex.install import gates, propose
+from kendex.install import commit, gates, propose
 from kendex.install.resolve import render, resolution, screen
 from kendex.install.run import Run
+from kendex.kinds.registry import kind_of
 from kendex.model import BUILTIN, Changes, Key, Source, checked_name
 from kendex.sources import addresses
+from kendex.sources.catalog import layouts
 from kendex.state import approvals
 from kendex.state.manifest import Manifest
 from kendex.state.scope import Scope
@@ -51,7 +53,7 @@ def add(scope: Scope, asked: Asked, settings: Settings, run: Run) -> Added:
         source, source_changes = _source(asked, workspace.manifest, run)
         keys = _keys(asked, source, settings, workspace, run)
         chosen = _chosen(keys, asked.rename, source, workspace.manifest, run)
-        if any(key.kind == "policy" for key in chosen):
+        if any(kind_of(key).members_need_sources for key in chosen):
             source_changes |= _add_preset_members(chosen, workspace, source_changes, run)
         selection.refuse_overlaps(chosen, workspace, run.sources)
         own_rev = declaring.rev_for_items_only(workspace.manifest, source, chosen.keys()) if source else ""
@@ -80,7 +82,9 @@ def _source(asked: Asked, manifest: Manifest, run: Run) -> tuple[Source | None, 
         return (BUILTIN if asked.everything else None), {}
     source, changes = addresses.identify(asked.address, manifest)
     if source.remote:
+        layouts.load_meanwhile()
         lazy.load_meanwhile(selection, propose, define_server, gates, render, screen)
+        commit.load_meanwhile()
     run.sources.latest(source)
     return source, changes
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from kendex.errors import KendexError, nearest
 from kendex.formats.values import without_empty
 from kendex.harnesses.registry import none_detected
-from kendex.kinds import skill
 from kendex.kinds.registry import kind_of
 from kendex.model import Changes, Key, Source
 from kendex.sources.store import Sources
@@ -64,7 +63,7 @@ def _declare(manifest: Manifest, key: Key, chosen: Chosen, fields: dict[str, Any
 
 
 def _can_be_whole(chosen: Chosen, sources: Sources) -> bool:
-    return chosen.origin.kind == "bundle" and sources.catalog(chosen.source).may_be_claude_plugin(chosen.origin)
+    return kind_of(chosen.origin).is_group and sources.catalog(chosen.source).may_be_claude_plugin(chosen.origin)
 
 
 def declaration(
@@ -104,16 +103,18 @@ def rev_for_items_only(manifest: Manifest, source: Source, named: Collection[Key
 
 
 def _offered_dependencies(items: Mapping[Key, Chosen], sources: Sources) -> dict[Key, list[str]]:
-    skills = {key: chosen for key, chosen in items.items() if key.kind == "skill"}
+    having = {key: chosen for key, chosen in items.items() if kind_of(key).optional_needs}
     offered = {}
-    for source in {chosen.source for chosen in skills.values()}:
+    for source in {chosen.source for chosen in having.values()}:
         catalog = sources.catalog(source)
-        located = {key: catalog.find(chosen.origin) for key, chosen in skills.items() if chosen.source == source}
+        located = {key: catalog.find(chosen.origin) for key, chosen in having.items() if chosen.source == source}
         found = {key: name for key, name in located.items() if name}
         catalog.load(found.values())
         for key, name in found.items():
+            optional_needs = kind_of(key).optional_needs
+            assert optional_needs
             with suppress(KendexError):  # Installing it will say what is wrong.
-                offered[key] = skill.optional(catalog.items[name], catalog.read(name))
+                offered[key] = optional_needs(catalog.items[name], catalog.read(name))
     return offered
 
 
@@ -157,8 +158,8 @@ def default_harnesses(workspace: Workspace, keys: Collection[Key], given: tuple[
         return {}
     found = {*workspace.scope.detect_harnesses(), *given}
     found.update(filter(None, (kind_of(key).only_harness for key in keys)))
-    if not found and any(key.kind == "policy" for key in keys):
-        found.add("pi")  # The first release promised that a policy needs no --harness.
+    if not found:
+        found.update(filter(None, (kind_of(key).default_harness for key in keys)))
     if not found:
         raise none_detected()
     if workspace.manifest.table("install"):

@@ -15,6 +15,7 @@ from kendex.install import local
 from kendex.install.propose import Proposal, Request
 from kendex.install.resolve.resolution import Selection
 from kendex.install.run import Run
+from kendex.kinds.registry import kind_of
 from kendex.model import Key, Table, checked_name
 from kendex.replay import reads
 from kendex.state.scope import Scope
@@ -84,7 +85,7 @@ def _unset_variables(proposal: Proposal, run: Run) -> Iterator[str]:
     resolution = proposal.resolution
     for key in sorted(proposal.touched & resolution.wanted.keys()):
         record = resolution.wanted[key]
-        if key.kind != "mcp-server" or not record.outputs or key not in resolution.requirements:
+        if not kind_of(key).is_launched or not record.outputs or key not in resolution.requirements:
             continue
         catalog = run.sources.catalog(resolution.requirements[key].source, record.commit)
         item = catalog.items.get(Key(key.kind, record.origin))

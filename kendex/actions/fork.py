@@ -12,7 +12,7 @@ from kendex.errors import KendexError
 from kendex.formats import jsonc
 from kendex.formats.values import lookup, without_empty, without_none
 from kendex.harnesses.places import Places
-from kendex.install import local, plan
+from kendex.install import local, plan, text_merge
 from kendex.install.plan import can_fork
 from kendex.install.propose import Request
 from kendex.install.resolve.requirement import Requirement
@@ -20,6 +20,7 @@ from kendex.install.resolve.resolution import Selection
 from kendex.install.resolve.resolver import as_locked, fill
 from kendex.install.run import Run
 from kendex.kinds import pi_extension
+from kendex.kinds.packages import is_on_scopes_runtime
 from kendex.kinds.registry import kind_of
 from kendex.model import LOCAL, Blob, Changes, Files, Key, Output, Record, blob_digest
 from kendex.replay import reads
@@ -40,7 +41,7 @@ def _carry(source: Blob, rendered: Blob, edited: Blob) -> Blob | None:
         return source
     if rendered.data == source.data:
         return edited
-    merged = local.merge_text(rendered.data, edited.data, source.data)
+    merged = text_merge.merged(rendered.data, edited.data, source.data)
     return source._replace(data=merged.data) if merged.clean else None
 
 
@@ -115,7 +116,7 @@ def _edited_files(key: Key, files: Files, rendered: Record | None, changed: list
 
 def _with_own_runtime(files: Files, original: "_Original", places: Places) -> Files:
     """A package that was given the runtime keeps a copy of it, as the scope's will move on without the fork."""
-    if pi_extension.is_on_scopes_runtime(original.record):
+    if is_on_scopes_runtime(original.record):
         files = pi_extension.on_own_runtime(original.key, files, original.files, places)
     vendoring = Output("json", "", "", ("kendex", "vendor"))
     text = jsonc.drop(files["package.json"].data.decode(), vendoring, "package.json", ())

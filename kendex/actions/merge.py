@@ -6,7 +6,7 @@ import re
 from kendex import lazy
 from kendex.actions import fork
 from kendex.errors import KendexError
-from kendex.install import local
+from kendex.install import local, text_merge
 from kendex.install.plan import Step
 from kendex.install.propose import Request
 from kendex.install.resolve.render import render
@@ -38,7 +38,7 @@ def _merge_file(base: Blob | None, ours: Blob | None, theirs: Blob | None) -> tu
         return theirs, True
     if not ours or not theirs:
         return Blob(_DELETED % tuple(blob.data if blob else b"" for blob in (ours, theirs))), False
-    merged = local.merge_text(base.data if base else b"", ours.data, theirs.data)
+    merged = text_merge.merged(base.data if base else b"", ours.data, theirs.data)
     return Blob(merged.data, theirs.mode if base and base.mode == ours.mode else ours.mode), merged.clean
 
 

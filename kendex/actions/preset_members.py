@@ -7,6 +7,7 @@ from kendex.errors import KendexError
 from kendex.install.resolve.render import not_offered
 from kendex.install.run import Run
 from kendex.kinds import policy_file
+from kendex.kinds.registry import kind_of
 from kendex.model import BUILTIN, Changes, Key, Records, Source
 from kendex.runtime.policies.entries import SHORTHAND
 from kendex.sources import addresses
@@ -54,7 +55,8 @@ def in_other_sources(
     taken |= {key: _section(source) for key, source in chosen.items()}
     members: dict[Key, Source] = {}
     changes: Changes = {}
-    refs = [ref for key in chosen if key.kind == "policy" for ref in _refs_elsewhere(key, chosen[key], run.sources)]
+    presets = [key for key in chosen if kind_of(key).members_need_sources]
+    refs = [ref for key in presets for ref in _refs_elsewhere(key, chosen[key], run.sources)]
     for ref in dict.fromkeys(refs):
         section, _, name = ref.rpartition("/")
         key = Key("policy", name)

@@ -10,6 +10,7 @@ from kendex.install.propose import Proposal, Request
 from kendex.install.resolve.resolution import Selection
 from kendex.install.resolve.resolver import as_locked
 from kendex.install.run import Run
+from kendex.kinds.registry import kind_of
 from kendex.model import Key, is_commit, with_needs
 from kendex.sources.store import for_each
 from kendex.state.disk import Disk, has_markers
@@ -42,7 +43,7 @@ def _discarded(workspace: Workspace, focus: set[Key] | None, naming: Naming, run
     if not focus:
         return True
     # Naming a bundle names its members. Naming any other item says nothing of what it needs.
-    bundles = [key for key in focus if key.kind == "bundle" and naming.names]
+    bundles = [key for key in focus if kind_of(key).is_group and naming.names]
     return focus | with_needs(bundles, workspace.lock)
 
 

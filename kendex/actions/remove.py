@@ -9,9 +9,9 @@ from kendex.errors import KendexError
 from kendex.install.propose import Proposal, Request, propose
 from kendex.install.resolve.resolution import Selection
 from kendex.install.run import Run
-from kendex.kinds import pi_extension, subfolder_entries
-from kendex.kinds.registry import NAMED_KINDS, OFFERED_KINDS
-from kendex.model import REGISTRATION, RUNTIME, Changes, Key, with_needs
+from kendex.kinds.packages import is_on_scopes_runtime
+from kendex.kinds.registry import NAMED_KINDS, OFFERED_KINDS, kind_named, kind_of
+from kendex.model import REGISTRATION, RUNTIME, SUBFOLDER_ENTRIES, Changes, Key, with_needs
 from kendex.state.manifest import Manifest, table_of
 from kendex.state.scope import Scope
 from kendex.state.workspace import Workspace
@@ -47,10 +47,10 @@ def _declared_as_locked(workspace: Workspace, keys: set[Key]) -> Changes:
 
 def _cannot_stay(keys: list[Key], scope: Scope) -> KendexError:
     lines = [f"{keys[0]} runs only through kendex, so its files cannot be kept. Nothing was changed."]
-    for kind in ("policy", "hook", "pi-extension"):  # A policy needs its hook.
+    kinds = sorted({key.kind for key in keys})
+    for kind in sorted(kinds, key=lambda kind: not kind_named(kind).runners):  # It leaves before what runs it.
         names = [key.name for key in keys if key.kind == kind]
-        if names:
-            lines.append(f"  first run:  {shlex.join(['kendex', 'remove', kind, *names])}{scope.flag}")
+        lines.append(f"  first run:  {shlex.join(['kendex', 'remove', kind, *names])}{scope.flag}")
     return KendexError("\n".join(lines))
 
 
@@ -58,14 +58,15 @@ def _leaving_files(proposal: Proposal, custom_hooks: list[Key]) -> Proposal:
     """Only the manifest, the lock and the receipt change, and the entries that start custom hooks."""
     workspace = proposal.workspace
     leaving = sorted(workspace.lock.keys() - proposal.resolution.wanted.keys())
-    dispatched = [key for key in leaving if key.kind in ("hook", "policy") and key not in custom_hooks]
-    dispatched += [key for key in leaving if pi_extension.is_on_scopes_runtime(workspace.lock[key])]
+    dispatched = [key for key in leaving if kind_of(key).is_dispatched or kind_of(key).runners]
+    dispatched = [key for key in dispatched if key not in custom_hooks]
+    dispatched += [key for key in leaving if is_on_scopes_runtime(workspace.lock[key])]
     if dispatched:
         raise _cannot_stay(dispatched, workspace.scope)
     steps = list(plain_hooks.steps(custom_hooks, workspace))
     if custom_hooks:
-        dispatching = (RUNTIME, REGISTRATION, subfolder_entries.KEY)
-        steps += [step for step in proposal.steps if step.item in dispatching or step.item.kind == "hook"]
+        dispatching = (RUNTIME, REGISTRATION, SUBFOLDER_ENTRIES)
+        steps += [step for step in proposal.steps if step.item in dispatching or kind_of(step.item).is_dispatched]
     return proposal._replace(steps=steps)
 
 

@@ -53,7 +53,7 @@ def scaffold(key: Key) -> list[str]:
     catalog = Sources(online=False).catalog(address.folder(here.name, ".", str(here)))
     settings = reads.text(MANIFEST)
     files = {MANIFEST: _CATALOG} if settings is None else {}
-    files |= _bundle(key.name, settings or _CATALOG, catalog) if key.kind == "bundle" else _files(key)
+    files |= _bundle(key.name, settings or _CATALOG, catalog) if kind_of(key).is_group else _files(key)
     taken = [path for path in files if path != MANIFEST and reads.stat(path, follow=False)]
     if taken or catalog.matches(key):
         raise KendexError(f"{taken[0] if taken else key} already exists. Choose another name.")

@@ -109,7 +109,7 @@ def locate(asked: Iterable[Key], source: Source | None, manifest: Manifest, sour
 
 def refuse_overlaps(chosen: Mapping[Key, Chosen], workspace: Workspace, sources: Sources) -> None:
     """Pi would load an extension twice if both it and its package were installed."""
-    extensions = {key: one for key, one in chosen.items() if key.kind == pi_extension.KIND.name}
+    extensions = {key: one for key, one in chosen.items() if kind_of(key).is_package}
     full_names = {key: sources.latest(one.source).find(one.origin) or one.origin for key, one in extensions.items()}
     for key, one in extensions.items():
         locked = {other: record for other, record in workspace.lock.items() if record.source == one.source.name}

@@ -12,10 +12,11 @@ from kendex.errors import KendexError
 from kendex.harnesses import obstacles
 from kendex.harnesses.registry import HARNESSES
 from kendex.install import carrier, gates, problems, progress, propose, rule_budget
-from kendex.install.commit import commit, writing
+from kendex.install.commit import commit, load_meanwhile, writing
 from kendex.install.resolve import resolution
 from kendex.install.run import Run
-from kendex.kinds import global_copy, pi_extension
+from kendex.kinds import global_copy
+from kendex.kinds.packages import packages_in
 from kendex.kinds.registry import kind_of
 from kendex.managers.registry import load_workspace, settled_workspace
 from kendex.model import REGISTRATION, Records, with_needs
@@ -52,13 +53,16 @@ def opened(scope: Scope, run: Run, rebuild_lock: bool = False) -> Iterator[Works
 
 
 def carry_out(workspace: Workspace, request: propose.Request, run: Run, may_be_partial: bool = False) -> Outcome:
+    if request.manifest and request.manifest is not workspace.manifest:
+        load_meanwhile()
     return finish(propose.propose(workspace, run.sources, request), run, may_be_partial)
 
 
 def finish(proposal: Proposal, run: Run, may_be_partial: bool = False) -> Outcome:
     """With `may_be_partial`, the items that have no problem go ahead without the others."""
-    for warning in rule_budget.warnings(proposal):
-        run.user.warn(warning)
+    if any(kind_of(step.item).is_instruction for step in proposal.steps if step.item in proposal.resolution.wanted):
+        for warning in rule_budget.warnings(proposal):
+            run.user.warn(warning)
     with progress.reported_to(run.user.message):
         leftovers = commit(gates.Change(proposal.scope, proposal, may_be_partial=may_be_partial), run)
     if run.dry_run:
@@ -86,7 +90,7 @@ def _starting_code(proposal: Proposal) -> Records:
     written = {step.item for step in proposal.steps}
     keys = {key for key in written - proposal.workspace.receipt.keys() if kind_of(key).runs_code}
     if any(step.item == REGISTRATION and step.output.key and not step.remove for step in proposal.steps):
-        hooks = {key for key in written | proposal.starting if key.kind == "hook"}
+        hooks = {key for key in written | proposal.starting if kind_of(key).is_dispatched}
         keys |= hooks or {key for key in wanted if wanted[key].handlers}  # A restored entry starts them all.
     return {key: wanted[key] for key in with_needs(keys, wanted) if key in wanted}
 
@@ -98,7 +102,7 @@ def _next_steps(proposal: Proposal) -> list[str]:
         for handler in record.handlers:
             for name in handler.harnesses:
                 uses[name].append((key.slug, handler.event))
-    if pi_extension.packages_in(starting):
+    if packages_in(starting):
         uses["pi"].append(("", ""))
     first_registered = carrier.registered_in(starting) - carrier.registered_in(proposal.workspace.lock)
     sentences = []
@@ -118,7 +122,7 @@ def _hide_global_copies(proposal: Proposal, run: Run) -> None:
 
     Any other project is told by its `check`.
     """
-    copies = {global_copy.of(step.item) for step in proposal.steps if step.item.kind == "pi-extension"}
+    copies = {global_copy.of(step.item) for step in proposal.steps if kind_of(step.item).is_package}
     project = find_project() if copies and proposal.scope.is_global else None
     if project and os.path.exists(project.receipt):
         with suppress(KendexError), writing(project, run.user):

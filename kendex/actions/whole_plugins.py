@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from kendex.actions.session import Outcome
 from kendex.kinds import claude_plugin
+from kendex.kinds.registry import kind_of
 from kendex.model import Key
 
 
@@ -14,7 +15,7 @@ def with_members_that_stay(outcome: Outcome, leaving: Collection[Key]) -> Outcom
     wanted = proposal.resolution.wanted
     sentences = []
     for bundle, record in sorted(proposal.workspace.lock.items()):
-        is_whole = any(need.kind == claude_plugin.KIND.name for need in record.needs if _stays(need, outcome))
+        is_whole = any(kind_of(need).is_whole_plugin for need in record.needs if _stays(need, outcome))
         if not is_whole or bundle not in wanted:
             continue
         unpack = shlex.join(["kendex", "add", record.source, "--bundle", bundle.name, "--unpack"])

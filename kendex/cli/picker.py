@@ -16,6 +16,7 @@ from rich.cells import set_cell_size
 from kendex import lazy
 from kendex.cli import offer_tables, terminal
 from kendex.errors import harmless
+from kendex.kinds.registry import kind_named
 from kendex.model import Key
 from kendex.sources.catalog import describe
 from kendex.sources.catalog.catalog import Catalog
@@ -178,7 +179,7 @@ def pick(catalog: Catalog, title: str, installed: Collection[Key] = ()) -> list[
         return []
     rows = describe.rows(catalog)
     for row in rows:
-        if row.problem and row.kind != "bundle":
+        if row.problem and not kind_named(row.kind).is_group:
             terminal.warn(f"skipped {row.key}: {row.problem}")
     usable = [row for row in rows if not row.problem]
     if not usable:

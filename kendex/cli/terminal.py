@@ -1,14 +1,18 @@
 """Printing: results to stdout, progress to stderr, colour and tables only in a terminal."""
 
+from __future__ import annotations
+
 import os
 import sys
-import threading
 from collections.abc import Sequence
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from kendex.errors import harmless
 from kendex.model import Source
 from kendex.replay import reads
+
+if TYPE_CHECKING:
+    import threading
 
 SLOW_FETCH = 0.5
 
@@ -107,6 +111,8 @@ class TerminalUser:
         if not is_beginning:
             self._timers.pop(source.identity).cancel()
             return
+        import threading
+
         timer = threading.Timer(SLOW_FETCH, message, [f"fetching {source.address} ..."])
         timer.daemon = True
         self._timers[source.identity] = timer

@@ -1,14 +1,14 @@
 """Our tables and values in a TOML file.
 
 The file is split into sections at its headers. A whole table is added or cut as text. Any other change goes to the
-one section that holds its key, and tomlkit edits that section.
+one section that holds its key, and tomlkit edits that section. tomli reads: it is `tomllib`, compiled, and three
+times as fast.
 """
 
 from __future__ import annotations
 
 import json
 import re
-import tomllib
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Container, Mapping
@@ -16,6 +16,8 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
+
+import tomli
 
 from kendex import lazy
 from kendex.errors import KendexError
@@ -36,8 +38,8 @@ TableKey = tuple[str, ...]
 def parse(text: str, where: str) -> dict[str, Any]:
     """The document, which is shared between callers and must not be changed."""
     try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
+        return tomli.loads(text.removeprefix("\ufeff"))
+    except tomli.TOMLDecodeError as error:
         marker = re.search(r"^<{7} ", text, re.M)
         if marker:
             line = text.count("\n", 0, marker.start()) + 1
@@ -178,7 +180,7 @@ class _Edits:
     def _defines(self, section: Section, name: str) -> bool:
         """Whether the section's own lines hold this name, as an inline table or a dotted key does."""
         if section not in self._parsed:
-            self._parsed[section] = lookup(tomllib.loads(self._text[section.start : section.end]), section.key)
+            self._parsed[section] = lookup(tomli.loads(self._text[section.start : section.end]), section.key)
         return name in self._parsed[section]
 
     def _with_sections_changed(self, where: str) -> str:

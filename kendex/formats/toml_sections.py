@@ -1,9 +1,10 @@
 """Splitting the text of a valid TOML file into sections, each of which begins at a header."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import NamedTuple
+
+import tomli
 
 from kendex import lazy
 
@@ -25,7 +26,7 @@ def _key_of(header: str) -> tuple[str, ...]:
     if _PLAIN_HEADER.fullmatch(header):
         return tuple(header.split("."))
     key = []
-    table = tomllib.loads(f"[{header}]")
+    table = tomli.loads(f"[{header}]")
     while table:
         ((name, table),) = table.items()
         key.append(name)

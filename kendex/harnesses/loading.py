@@ -1,6 +1,6 @@
 """Every place that a harness loads things from, whoever put them there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kendex.harnesses.places import PROJECT_FOLDER, SKILL, Loads, Location, Places, own
@@ -48,3 +48,8 @@ def places_of(harness: Harness, scope: ScopeView) -> list[Place]:
         if path:
             found.append(Place(loads.kind, path, loads.suffix, key))
     return found
+
+
+def places_for(kind: str, harnesses: Iterable[Harness], scope: ScopeView) -> list[Place]:
+    """Those from which any of these loads items of one kind."""
+    return [place for harness in harnesses for place in places_of(harness, scope) if place.kind == kind]

@@ -1,15 +1,17 @@
 """What a harness is described by. A capability that its record omits is unsupported."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kendex.harnesses.content import Agent, Command, Server, Written
 from kendex.harnesses.places import SKILL, Loads, Location, Places
 from kendex.harnesses.rules import Rules
 from kendex.harnesses.settings import Obstacle, ScopeView, Switch
 from kendex.model import EMPTY, Form, Output, Table
-from kendex.runtime.dialects.vocabulary import Dialect, dialect_of
 from kendex.runtime.table import LONGEST
+
+if TYPE_CHECKING:
+    from kendex.runtime.dialects.vocabulary import Dialect
 
 Variables = Callable[[str], str]  # gives a variable of the environment
 Entry = dict[str, Any]
@@ -105,8 +107,10 @@ class Harness(NamedTuple):
     project_marker: str = ""  # what shows that a project uses it, where its folder does not
 
     @property
-    def dialect(self) -> Dialect:
+    def dialect(self) -> "Dialect":
         """It has the table of tools, which the runtime needs too."""
+        from kendex.runtime.dialects.vocabulary import Dialect, dialect_of
+
         return dialect_of(self.name) if self.hooks else Dialect(self.name)
 
     @property

@@ -4,7 +4,7 @@ import os
 
 from kendex.harnesses.record import Harness
 from kendex.harnesses.registration import hook_table
-from kendex.kinds import pi_extension
+from kendex.kinds.packages import has_hook_table, packages_in
 from kendex.model import RUNTIME, Record, Records
 from kendex.state.scope import Scope
 from kendex.state.workspace import read_receipt
@@ -14,14 +14,14 @@ DRIFT_HOOK = "session-drift-check"
 
 def registered_in(records: Records) -> set[str]:
     """The harnesses that load the hook runtime for these: for a hook, or for a package that runs on it."""
-    packages = [record for record in records.values() if pi_extension.has_hook_table(record)]
+    packages = [record for record in records.values() if has_hook_table(record)]
     return hook_table.harnesses_in(records).union(*(record.harnesses for record in packages))
 
 
 def _carries(harness: Harness, scope: Scope) -> bool:
     """The first release's runtime looked for no project, and has no such part."""
     receipt = read_receipt(scope)
-    packages = pi_extension.packages_in(receipt).values()
+    packages = packages_in(receipt).values()
     folders = filter(None, (receipt.get(RUNTIME, Record()).folder, *packages))
     can_look = any(name.endswith(("outer.py", "outer.ts")) for folder in folders for name in folder.digest)
     return can_look and harness.name in registered_in(receipt)

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from kendex import lazy
 from kendex.install import dotfiles, gates, moved_folders, records
-from kendex.install.apply import writer
-from kendex.install.apply.recovery import Recovery
+from kendex.install.apply import access, stage, trash, writer
 from kendex.install.run import Run, User
 from kendex.kinds import subfolder_entries
 from kendex.kinds.registry import kind_of
-from kendex.model import RUNTIME, Key
+from kendex.model import RUNTIME, SUBFOLDER_ENTRIES, Key
 from kendex.state import approvals, gitignore
 from kendex.state.scope import Scope
 
 if TYPE_CHECKING:
+    from kendex.install.apply.recovery import Recovery
     from kendex.install.gates import Change
     from kendex.install.propose import Proposal
 
@@ -38,14 +39,21 @@ def _tell_of_recovery(recovery: Recovery, scope: Scope, user: User) -> None:
 @contextmanager
 def writing(scope: Scope, user: User) -> Iterator[bool]:
     """Be the scope's one writer. Gives whether an earlier command had been cut short."""
-    with writer.writing(
-        scope, lambda: user.message(f"waiting for another kendex in the {scope.name} scope ...")
-    ) as cut:
+
+    def waiting() -> None:
+        user.message(f"waiting for another kendex in the {scope.name} scope ...")
+
+    with access.writing(scope, waiting) as cut:
         if cut:
             _tell_of_recovery(cut, scope, user)
         if scope.is_global:
             dotfiles.gather_own_items(scope)
         yield cut is not None
+
+
+def load_meanwhile() -> None:
+    """For a command that is sure to write."""
+    lazy.load_meanwhile(gates, records, writer, stage, trash)
 
 
 def commit(change: Change, run: Run) -> list[str]:
@@ -62,7 +70,7 @@ def commit(change: Change, run: Run) -> list[str]:
 def _script_permits(proposal: Proposal, run: Run) -> dict[Key, str]:
     """For each Pi package whose npm scripts may run, what to remember that by."""
     requirements = proposal.resolution.requirements
-    packages = {step.item for step in proposal.steps if step.item.kind == "pi-extension" and step.item in requirements}
+    packages = {step.item for step in proposal.steps if kind_of(step.item).is_package and step.item in requirements}
     permits = {key: f"scripts of {key.name} from {requirements[key].source.location}" for key in packages}
     return {key: permit for key, permit in permits.items() if run.allow_scripts or approvals.has(permit)}
 
@@ -72,11 +80,11 @@ def _commit_proposal(proposal: Proposal, run: Run) -> list[str]:
     steps = [*proposal.steps, *proposal.request.also_steps, *records.steps(proposal)]
     if scope.is_global:
         steps += moved_folders.removals(proposal.workspace, proposal.steps)
-    if any(key == RUNTIME or key.kind == "pi-extension" for key in proposal.resolution.wanted):
+    if any(key == RUNTIME or kind_of(key).is_package for key in proposal.resolution.wanted):
         writer.record_interpreter()
     if not steps:
         return []
-    for path in {step.output.path for step in steps if step.item == subfolder_entries.KEY and not step.remove}:
+    for path in {step.output.path for step in steps if step.item == SUBFOLDER_ENTRIES and not step.remove}:
         gitignore.exclude(scope.checkout or scope.base, path.removeprefix(subfolder_entries.AT_TOP))
     permits = _script_permits(proposal, run)
     trashed = writer.commit(scope, steps, run.label, permits.keys(), proposal.request.private)

@@ -13,7 +13,9 @@ from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import document
 from kendex.install.resolve.resolution import Resolution
-from kendex.kinds.pi_extension import HOOK_TABLE, package_json, pi_folder
+from kendex.kinds import pi_extension
+from kendex.kinds.packages import HOOK_TABLE
+from kendex.kinds.registry import kind_of
 from kendex.model import Key, Record, valid_name
 from kendex.replay import reads
 from kendex.state.scope import Scope, loaded_together
@@ -40,7 +42,7 @@ def pi_package_folder(source: str, root: str) -> str:
 
 
 def _pi_packages(scope: Scope) -> Iterator[_PiPackage]:
-    root = scope.locate(pi_folder(scope.places))
+    root = scope.locate(pi_extension.pi_folder(scope.places))
     receipt = reads.text(scope.receipt) or ""
     for element in list_at(document(f"{root}/settings.json"), "packages"):
         source = element.get("source") if isinstance(element, dict) else element
@@ -65,7 +67,7 @@ def _package_name(folder: str) -> str:
 
 def _pi_has(key: Key, record: Record, workspace: Workspace) -> str:
     files = (record.folder and record.folder.content) or {}
-    names = {record.origin, record.address.removeprefix("npm:"), package_json(files, key.name).get("name")}
+    names = {record.origin, record.address.removeprefix("npm:"), pi_extension.package_json(files, key.name).get("name")}
     scope = workspace.scope
     replaced = workspace.taken_over.get(key, Record())
     ours = {scope.locate(output.path) for output in (*record.outputs, *replaced.outputs)}
@@ -90,7 +92,7 @@ def _enabled_plugins(harness: Harness, workspace: Workspace) -> list[str]:
         for layer in (path, path.replace("settings.json", "settings.local.json")):
             switches |= table_at(document(layer), "enabledPlugins")
     for key, declared in workspace.manifest.items.items():
-        if key.kind == "plugin" and harness.name in (declared.harnesses or ()):
+        if kind_of(key).overrides and harness.name in (declared.harnesses or ()):
             switches[key.name] = declared.definition["enabled"]
     retired = {output.key for record in workspace.taken_over.values() for output in record.outputs}
     return [name for name, is_on in switches.items() if is_on is True and ("enabledPlugins", name) not in retired]
@@ -128,9 +130,9 @@ def _reasons(key: Key, workspace: Workspace, resolution: Resolution, enabled: di
     """Some may be empty."""
     record = resolution.wanted[key]
     installed = workspace.receipt.get(key, Record())
-    if key.kind == "pi-extension" and not installed.is_installed:
+    if kind_of(key).is_package and not installed.is_installed:
         yield _pi_has(key, record, workspace)
-    if key.kind == "mcp-server":
+    if kind_of(key).is_launched:
         yield from (_hides_servers(harness, record, workspace) for harness in HARNESSES.values())
     if key in resolution.plugins and (not installed.is_installed or installed.harnesses != record.harnesses):
         yield _harness_has_plugin(resolution.plugins[key], record, enabled)

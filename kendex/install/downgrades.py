@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from kendex.errors import KendexError
 from kendex.install.propose import Proposal
 from kendex.model import Key
-from kendex.sources.fetch.transports import transport
+from kendex.sources.fetch import transports
 
 
 def among(proposal: Proposal, keys: Iterable[Key]) -> list[Key]:
@@ -20,7 +20,7 @@ def among(proposal: Proposal, keys: Iterable[Key]) -> list[Key]:
         move = (source.location, old.commit, new.commit)
         if move not in verdicts:
             try:
-                verdicts[move] = transport(source).is_older(source, new.commit, old.commit, old.rev)
+                verdicts[move] = transports.transport(source).is_older(source, new.commit, old.commit, old.rev)
             except KendexError:
                 verdicts[move] = False  # The update itself is done; only its wording is at stake.
         if verdicts[move]:

@@ -10,6 +10,7 @@ from kendex.install.plan import Step
 from kendex.install.problems import problems_of
 from kendex.install.propose import Proposal
 from kendex.install.run import Run, User
+from kendex.kinds.registry import KINDS, kind_of
 from kendex.model import Key
 from kendex.state import workspace
 from kendex.state.scope import Scope
@@ -57,7 +58,8 @@ def _require_constraints(change: Change, run: Run) -> None:
     if not change.proposal:
         return
     resolution = change.proposal.resolution
-    found = violations.in_records(resolution, resolution.manifest.constraints_with(resolution.wanted))
+    in_force = resolution.manifest.constraints_with(resolution.wanted)
+    found = violations.in_records(resolution, in_force) if in_force else []
     for violation in found:
         if violation.rule == "kendex":
             raise KendexError(violation.text)
@@ -67,7 +69,8 @@ def _require_constraints(change: Change, run: Run) -> None:
 
 
 def _require_policies_to_stay_on(change: Change, run: Run) -> None:
-    switched_off = {step.item for step in change.steps if step.item.kind == "policy" and step.remove}
+    removed = {step.item for step in change.steps if step.remove and step.item.kind in KINDS}
+    switched_off = {key for key in removed if kind_of(key).users_choice}
     if not switched_off or change.undoes:
         return
     found = workspace.load(change.scope)

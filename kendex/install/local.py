@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from kendex import model
 from kendex.errors import KendexError
@@ -22,24 +19,6 @@ from kendex.state import forks, gitignore, leftovers
 from kendex.state.disk import inspect
 from kendex.state.scope import Scope
 from kendex.state.workspace import Workspace
-from kendex.system import programs
-
-
-class Merged(NamedTuple):
-    data: bytes
-    clean: bool  # if not, `data` has conflict markers
-
-
-def merge_text(base: bytes, ours: bytes, theirs: bytes) -> Merged:
-    if b"\r\n" in ours and b"\r\n" not in base:
-        ours = ours.replace(b"\r\n", b"\n")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, data in (("yours", ours), ("base", base), ("upstream", theirs)):
-            Path(folder, name).write_bytes(data)
-        result = programs.run(["git", "merge-file", "--stdout", "yours", "base", "upstream"], cwd=folder)
-    if result.code is None or not 0 <= result.code < 128:
-        return Merged(b"<<<<<<< yours\n(binary)\n=======\n(binary)\n>>>>>>> upstream\n", clean=False)
-    return Merged(result.out, clean=result.code == 0)
 
 
 def local_name(key: Key) -> str:

@@ -8,9 +8,10 @@ from kendex.install import doubles, plan, shadows, violations
 from kendex.install.plan import Conflict, Step
 from kendex.install.resolve.resolution import Resolution, Selection
 from kendex.install.resolve.resolver import fill, resolve
-from kendex.kinds import global_copy, pi_extension, subfolder_entries
+from kendex.kinds import global_copy
+from kendex.kinds.packages import is_on_scopes_runtime
 from kendex.kinds.registry import kind_of
-from kendex.model import REGISTRATION, RUNTIME, Key, Output, Record, Records, same_record
+from kendex.model import REGISTRATION, RUNTIME, SUBFOLDER_ENTRIES, Key, Output, Record, Records, same_record
 from kendex.sources.store import Sources
 from kendex.state.disk import Disk
 from kendex.state.manifest import Manifest
@@ -88,7 +89,9 @@ def _attempt(workspace: Workspace, sources: Sources, request: Request, blocked: 
     unproven = {key for key in starting if resolution.wanted[key] is workspace.lock.get(key)}
     without_content = {key for key in writing if _lacks_content(resolution.wanted[key])}
     fill(resolution, without_content | unproven)
-    resolution.failed.update(violations.refusals(resolution, writing))
+    in_force = resolution.manifest.constraints_with(resolution.wanted)
+    if in_force:
+        resolution.failed.update(violations.refusals(resolution, in_force, writing))
     resolution.failed.update(doubles.refusals(workspace, resolution, touched))
     shadows.add_notes(resolution, touched)
     steps = _with_content(steps, {key: resolution.wanted[key] for key in without_content})
@@ -115,12 +118,13 @@ def _with_dependants(blocked: set[Key], attempt: Proposal) -> set[Key]:
     needed_for_hooks |= _unreceipted_hooks(workspace, workspace.lock)
     if RUNTIME in blocked - workspace.receipt.keys():
         wanted = attempt.resolution.wanted
-        blocked |= {key for key, record in wanted.items() if pi_extension.is_on_scopes_runtime(record)}
+        blocked |= {key for key, record in wanted.items() if is_on_scopes_runtime(record)}
     if blocked.isdisjoint(needed_for_hooks):
         return blocked
     # Hooks come and go with their registration.
     known = set(attempt.resolution.wanted).union(*workspace.recorded)
-    return blocked | {RUNTIME, REGISTRATION, subfolder_entries.KEY} | {key for key in known if key.kind == "hook"}
+    hooks = {key for key in known if kind_of(key).is_dispatched}
+    return blocked | {RUNTIME, REGISTRATION, SUBFOLDER_ENTRIES} | hooks
 
 
 def _unreceipted_hooks(workspace: Workspace, records: Records) -> set[Key]:
@@ -137,7 +141,7 @@ def _touched(workspace: Workspace, resolution: Resolution, request: Request) -> 
         wanted = resolution.wanted.get(key)
         if is_asked_for or wanted is None or not same_record(workspace.receipt.get(key), wanted):
             touched.add(key)
-        if key.kind == "pi-extension":
+        if kind_of(key).is_package:
             touched.add(global_copy.of(key))
     if REGISTRATION in touched:  # Its table names every hook, so all must be in place.
         touched |= _unreceipted_hooks(workspace, resolution.wanted)

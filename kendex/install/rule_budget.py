@@ -10,6 +10,7 @@ from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.rules import Budget, Rules
 from kendex.harnesses.settings import layers, setting
 from kendex.install.propose import Proposal
+from kendex.kinds.registry import kind_of
 from kendex.model import folders_above
 from kendex.replay import reads
 from kendex.state import gitignore
@@ -19,7 +20,7 @@ from kendex.state.scope import Scope
 def _size_afterwards(path: str, proposal: Proposal, files: Instructions) -> int | None:
     """None unless the proposal writes a rule into that file."""
     real = files.real(path)
-    steps = [step for step in proposal.steps if step.item.kind == "rule" and step.output.form == "text"]
+    steps = [step for step in proposal.steps if kind_of(step.item).is_instruction and step.output.form == "text"]
     names = {name for name in {step.output.path for step in steps} if files.real(name) == real}
     steps = [step for step in steps if step.output.path in names]
     if all(step.remove for step in steps):
@@ -66,10 +67,9 @@ def _warning(name: str, budget: Budget, proposal: Proposal) -> str:
 
 
 def warnings(proposal: Proposal) -> Iterator[str]:
-    """To be asked before the proposal is carried out."""
+    """For a proposal that writes instructions, before it is carried out."""
     wanted = proposal.resolution.wanted
-    written = {step.item for step in proposal.steps if step.item.kind == "rule" and step.item in wanted}
-    if proposal.scope.is_global or not written:
+    if proposal.scope.is_global:
         return
     used = {name for record in wanted.values() for name in record.harnesses}
     for name, rules in RULES.items():

@@ -62,7 +62,7 @@ def _shortfall(key: Key, constraints: Constraints, resolution: Resolution) -> st
     lacking = {*constraints.harnesses, *(resolution.manifest.harnesses or ())}.difference(record.harnesses)
     if lacking and not kind_of(key).only_harness:
         return f"is not installed for {', '.join(sorted(lacking))}"
-    if key.kind != "bundle" and not record.is_installed:
+    if not kind_of(key).is_group and not record.is_installed:
         return "works in none of its harnesses"
     return ""
 
@@ -165,7 +165,7 @@ def _member_objection(
 ) -> Violation | None:
     """The lock has neither the hash nor the command of an item that is installed only inside its plugin."""
     untold = "cannot be told inside a whole plugin; add the plugin again with --unpack"
-    if member.kind == "mcp-server" and not constraints.allows_server(member.name, ()):
+    if kind_of(member).is_launched and not constraints.allows_server(member.name, ()):
         is_listed = any(server.name == member.name for server in constraints.servers or ())
         text = f"whose URL or command {untold}" if is_listed else f"which {constraints.origin} does not allow"
         return Violation("mcp-servers", member, text)
@@ -181,7 +181,7 @@ def _member_objection(
 def _inside_plugin(bundle: Key, constraints: Constraints, resolution: Resolution) -> Iterator[Violation]:
     """Claude Code loads all of a whole plugin. A member that other harnesses get too answers for itself."""
     needs = resolution.wanted[bundle].needs
-    plugin = next((need for need in needs if need.kind == claude_plugin.KIND.name), None)
+    plugin = next((need for need in needs if kind_of(need).is_whole_plugin), None)
     if not plugin or plugin not in resolution.wanted or plugin not in resolution.requirements:
         return
     for member in needs:
@@ -206,10 +206,10 @@ def _forbidden(constraints: Constraints, resolution: Resolution) -> Iterator[Vio
         if not allowed[source]:
             text = f"{key} comes from source '{source.name}', which {constraints.origin} does not allow"
             yield Violation("sources", key, text)
-        if key.kind == "mcp-server" and (text := _unlisted_server(key, record, constraints, resolution)):
+        if kind_of(key).is_launched and (text := _unlisted_server(key, record, constraints, resolution)):
             yield Violation("mcp-servers", key, text)
         yield from _denied(key, _provenance(key, record, resolution), record, constraints, resolution)
-        if key.kind == "bundle":
+        if kind_of(key).is_group:
             yield from _inside_plugin(key, constraints, resolution)
 
 
@@ -223,7 +223,7 @@ def in_records(resolution: Resolution, in_force: Iterable[Constraints]) -> list[
             shortfall = _shortfall(key, constraints, resolution)
             if shortfall:
                 found.append(required_but(key, constraints, shortfall))
-            elif key.kind == "policy":
+            elif kind_of(key).runners:
                 found += _without_runner(key, constraints, resolution)
         found += _forbidden(constraints, resolution)
     return list(dict.fromkeys(found))
@@ -232,17 +232,19 @@ def in_records(resolution: Resolution, in_force: Iterable[Constraints]) -> list[
 def _whole_plugin_of(key: Key, resolution: Resolution) -> list[Key]:
     """The records that hold a bundle's files. They must stay as they are with it."""
     needs = resolution.wanted.get(key, Record()).needs
-    plugins = [need for need in needs if need.kind == claude_plugin.KIND.name and key.kind == "bundle"]
+    plugins = [need for need in needs if kind_of(need).is_whole_plugin and kind_of(key).is_group]
     return sorted(with_needs(plugins, resolution.wanted))
 
 
-def refusals(resolution: Resolution, writing: Collection[Key]) -> dict[Key, KendexError]:
+def refusals(
+    resolution: Resolution, in_force: Iterable[Constraints], writing: Collection[Key]
+) -> dict[Key, KendexError]:
     """The items that would be changed or written into a violation.
 
     One that only stays as it is stops nothing, or a baseline that recalls it could never arrive.
     """
     refused: dict[Key, KendexError] = {}
-    for violation in in_records(resolution, resolution.manifest.constraints_with(resolution.wanted)):
+    for violation in in_records(resolution, in_force):
         key = violation.item
         if not key:
             continue

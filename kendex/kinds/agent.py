@@ -197,8 +197,6 @@ KIND = Kind(
     "agent",
     render,
     owns,
-    table="agents",
-    short_flags=("-a",),
     option_tables=("agent-launch-instructions", "agent-additional-instructions", "agent-skills", "agent-frontmatter"),
     scaffold={"agents/NAME.md": _SCAFFOLD},
     main_file=MAIN,
@@ -206,4 +204,7 @@ KIND = Kind(
     local_path="agents/{name}.md",
     can_fork=True,
     can_adopt=True,
+    needs_description=True,
+    refers_to_source=True,
+    tools_are_limit=True,
 )

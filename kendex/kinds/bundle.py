@@ -15,6 +15,7 @@ from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES
 from kendex.kinds import claude_plugin, plugin_files, plugin_names, policy_file
 from kendex.kinds.kind import Kind, Rendering, Target
+from kendex.kinds.registry import kind_of
 from kendex.kinds.surroundings import PluginFacts, Surroundings
 from kendex.model import BUILTIN, Files, Item, Key, Output, Record
 
@@ -24,7 +25,7 @@ _SWITCHED_OFF = ("disabledMcpjsonServers",)
 
 
 def _reads_claudes_skills(harness: Harness, places: Places) -> bool:
-    folders = (harness.path(loads.location, places) for loads in harness.also_loads if loads.kind == "skill")
+    folders = (harness.path(loads.location, places) for loads in harness.also_loads)
     return any(folder.endswith(".claude/skills") for folder in folders)
 
 
@@ -37,7 +38,7 @@ def _stated_name(files: Files, key: Key) -> object:
 
 def _skills(plugin: PluginFacts, surroundings: Surroundings) -> dict[Key, Files]:
     surroundings.read(plugin_files.key_of(plugin))  # One download serves all.
-    return {key: surroundings.read(key) for key in plugin.members if key.kind == "skill" and surroundings.offers(key)}
+    return {key: surroundings.read(key) for key in plugin.members_of("skill") if surroundings.offers(key)}
 
 
 def _hidden_servers(plugin: PluginFacts, surroundings: Surroundings, target: Target) -> tuple[Output, ...]:
@@ -48,7 +49,7 @@ def _hidden_servers(plugin: PluginFacts, surroundings: Surroundings, target: Tar
     if target.places.is_global or not any(servers and servers.file.project == shared for servers in others):
         return ()
     # One that several plugins declare alike has no plugin in its name, and Claude Code starts that once by itself.
-    own = [key for key in plugin.members if key.kind == "mcp-server" and "/" in key.name]
+    own = [key for key in plugin.members_of("mcp-server") if "/" in key.name]
     names = [plugin_names.server_name(surroundings.usual_name(key)) for key in own]
     return tuple(model.entry("json", _SETTINGS, _SWITCHED_OFF, name, json.dumps(name)) for name in names)
 
@@ -72,7 +73,7 @@ def _whole(plugin: PluginFacts, surroundings: Surroundings, target: Target) -> R
 def _without_dependency(item: Item, surroundings: Surroundings) -> Rendering | None:
     """Claude Code loads no plugin unless those that it depends on are plugins too."""
     for need in item.needs:
-        if need.kind == KIND.name and not surroundings.offers(Key(claude_plugin.KIND.name, need.name)):
+        if kind_of(need).is_group and not surroundings.offers(Key(claude_plugin.KIND.name, need.name)):
             return Rendering(
                 notes=(f"it is unpacked, as Claude Code would not load it without the plugin {need.name}",)
             )
@@ -108,9 +109,9 @@ KIND = Kind(
     "bundle",
     render,
     owns,
-    table="bundles",
-    short_flags=("-b",),
     has_members=True,
     can_copy=True,
     local_path="plugins/{name}",
+    is_group=True,
+    files_kind="plugin-files",
 )

@@ -9,6 +9,7 @@ from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import Obstacle, ScopeView, document, nearest_verdict
 from kendex.kinds import plugin_files
 from kendex.kinds.kind import Kind, Rendering, Target
+from kendex.kinds.registry import kind_of
 from kendex.model import Files, Item, Key, Output, Record
 
 HARNESS = "claude"
@@ -19,7 +20,7 @@ WHOLE_KINDS = ("bundle", "claude-plugin", "plugin-files")  # the needs that a bu
 
 def harnesses_of(need: Key, parent: Record, harnesses: tuple[str, ...]) -> tuple[str, ...]:
     """Those of its parent's harnesses that an item is installed for."""
-    if need.kind in LOADED_KINDS and any(other.kind == KIND.name for other in parent.needs):
+    if need.kind in LOADED_KINDS and any(kind_of(other).is_whole_plugin for other in parent.needs):
         return tuple(name for name in harnesses if name != HARNESS)
     return harnesses
 
@@ -64,4 +65,14 @@ def obstacles(scope: ScopeView) -> Iterator[Obstacle]:
         )
 
 
-KIND = Kind("claude-plugin", render, owns, runs_code=True, holds_code=True, only_harness=HARNESS, can_copy=True)
+KIND = Kind(
+    "claude-plugin",
+    render,
+    owns,
+    runs_code=True,
+    holds_code=True,
+    is_whole_plugin=True,
+    files_kind="plugin-files",
+    only_harness=HARNESS,
+    can_copy=True,
+)

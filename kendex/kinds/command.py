@@ -104,10 +104,12 @@ KIND = Kind(
     "command",
     render,
     owns,
-    table="commands",
     scaffold={"commands/NAME.md": _SCAFFOLD},
     main_file=MAIN,
     local_path="commands/{name}.md",
     can_fork=True,
     can_adopt=True,
+    is_named_with_group=True,
+    refers_to_source=True,
+    may_install_as="skill",
 )

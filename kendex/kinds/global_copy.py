@@ -22,7 +22,7 @@ def owns(key: Key, output: Output, places: Places) -> bool:
     return theirs and output.slot[:2] == registration(places, "").slot[:2]
 
 
-KIND = Kind("shadow", render, owns, is_implied=True, is_locked=False)
+KIND = Kind("shadow", render, owns, is_implied=True, is_locked=False, keeps_single="pi-extension")
 
 
 def of(package: Key) -> Key:

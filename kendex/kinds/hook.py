@@ -68,7 +68,6 @@ KIND = Kind(
     "hook",
     render,
     owns,
-    table="hooks",
     scaffold={"hooks/NAME.sh": _SCAFFOLD},
     runs_code=True,
     holds_code=True,

@@ -86,24 +86,46 @@ class Kind(NamedTuple):
     owns: Callable[[Key, Output, Places], bool]
 
     # In the manifest and on the command line
-    table: str = ""  # empty for what users never name
-    is_offered: bool = True  # by sources, under a flag of `add`
     is_implied: bool = False  # kendex adds it by itself, and nothing depends on it
-    short_flags: tuple[str, ...] = ()
     option_tables: tuple[str, ...] = ()  # the manifest's tables that have a row for each item
     scaffold: Mapping[str, str] = EMPTY  # what `init` writes; `NAME` stands for the item's name
 
-    # What it is
+    # Its code
     runs_code: bool = False
     holds_code: bool = False  # whether a file that is added to its folder could be loaded as code
     is_dispatched: bool = False  # whether the dispatcher runs it, so that it comes and goes with its registration
-    has_members: bool = False  # whether what it needs must come from its own source
+    runners: tuple[Key, ...] = ()  # the items that run it; without one of them it does nothing
+    is_launched: bool = False  # whether it is a command or a URL that the harness starts, and `[require]` may list
+    is_package: bool = False  # of npm's, which may have scripts, hooks of its own, and a copy in the global scope
+    is_settings: bool = False  # whether it is installed as JSON, in which its commands stand
+
+    # Its text
     main_file: str = ""  # the Markdown file with its front matter
     is_all_prose: bool = False  # whether a model may read any of its files
+    needs_description: bool = False  # whether a model chooses it by that
+    is_instruction: bool = False  # whether it is sent unasked, from both scopes, within a harness's budget
+    tools_are_limit: bool = False  # as opposed to those that run without asking
+    is_named_with_group: bool = False  # whether a harness calls one in a subfolder `FOLDER:NAME`
+    refers_to_source: bool = False  # whether its links may lead to any file of its source
+
+    # What it needs
+    has_members: bool = False  # whether what it needs must come from its own source
+    members_need_sources: bool = False  # whether `add` declares the other sources that its members name
+    is_group: bool = False  # whether it is nothing but its members
+    optional_needs: Callable[[Item, Files], list[str]] | None = None  # what `add --with` may take along
+
+    # Its part in a plugin
+    is_shared_tree: bool = False  # all files of a plugin or a source, which other items refer to
+    is_whole_plugin: bool = False  # whether a harness loads it as a plugin, with the members of its bundle
+    files_kind: str = ""  # of the item of the same name that holds its files, if that is another
+    offered_as: str = ""  # the kind that it has in a source, if that is another
 
     # How it is installed
     only_harness: str = ""
+    default_harness: str = ""  # where none is in use or named
+    may_install_as: str = ""  # a kind whose names it must then keep clear of
     can_copy: bool = False  # whether `method` bears on it, or on what it needs
+    keeps_single: str = ""  # the kind of the item of the same name that would load twice without it
     overrides: bool = False  # whether its entry stands in for one of the user's, which comes back afterwards
     is_locked: bool = True  # as opposed to known only to this checkout
     # Options that depend on what the user already has, given the harnesses.
@@ -124,3 +146,8 @@ class Kind(NamedTuple):
     def is_folder(self) -> bool:
         """Whether its items are folders in a source, and not lone files."""
         return self.local_path.endswith("{name}")
+
+    @property
+    def is_page_in_folder(self) -> bool:
+        """Whether its items are folders that are known by their `main_file`, and installed as they are."""
+        return self.is_folder and bool(self.main_file)

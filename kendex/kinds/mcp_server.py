@@ -110,10 +110,11 @@ KIND = Kind(
     "mcp-server",
     render,
     owns,
-    table="mcp-servers",
     scaffold={"mcp/NAME.toml": _SCAFFOLD},
     runs_code=True,
     situate=_situate,
     local_path="mcp/{name}.toml",
     can_adopt=True,
+    is_launched=True,
+    is_settings=True,
 )

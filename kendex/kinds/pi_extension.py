@@ -17,13 +17,9 @@ from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import ScopeView
 from kendex.kinds import runtime_parts
 from kendex.kinds.kind import NO_OPTIONS, Kind, Options, Rendering, Target
-from kendex.model import BUILTIN, EXECUTABLE, Blob, Files, Item, Key, Output, Record, Records, Table
+from kendex.kinds.packages import HOOK_TABLE, OWN_RUNTIME, VENDOR
+from kendex.model import BUILTIN, EXECUTABLE, Blob, Files, Item, Key, Output, Table
 from kendex.replay import reads
-from kendex.runtime import table
-
-VENDOR = "vendor"
-HOOK_TABLE = f"{VENDOR}/{table.NAME}"  # A package that has one runs on the hook runtime.
-OWN_RUNTIME = f"{VENDOR}/runtime/"
 
 _SCOPES_RUNTIME = "../../../.kendex/runtime/"  # from a package's folder in a project
 _IN_MODULES = f"{model.MODULES}/"
@@ -98,8 +94,6 @@ def _is_part_of(single: Key, package: Key) -> bool:
 
 def overlapping(key: Key, others: Iterable[Key]) -> list[Key]:
     """By their full names in one source: the package of a single extension, or the single extensions of a package."""
-    if key.kind != KIND.name:
-        return []
     alike = (other for other in others if other.kind == key.kind and other != key)
     return [other for other in alike if _is_part_of(key, other) or _is_part_of(other, key)]
 
@@ -153,16 +147,6 @@ def on_own_runtime(key: Key, installed: Files, published: Files, places: Places)
     """A package that was installed on the scope's runtime, with the copy that its source gives it."""
     runtime = {name: blob for name, blob in published.items() if name.startswith(OWN_RUNTIME)}
     return runtime | _importing_from(f"./{OWN_RUNTIME}", _way_to_runtime(key, places), installed)
-
-
-def has_hook_table(record: Record) -> bool:
-    """Whether it is a package that runs on the hook runtime: the scope's, or a copy of its own."""
-    return record.folder is not None and HOOK_TABLE in record.folder.digest
-
-
-def is_on_scopes_runtime(record: Record) -> bool:
-    names = record.folder.digest if record.folder else ()
-    return HOOK_TABLE in names and f"{OWN_RUNTIME}run.py" not in names
 
 
 def package_json(files: Files, where: str) -> dict[str, Any]:
@@ -276,8 +260,6 @@ KIND = Kind(
     "pi-extension",
     render,
     owns,
-    table="pi-extensions",
-    short_flags=("--pi-package",),
     scaffold={"pi-extensions/NAME/package.json": _PACKAGE_SCAFFOLD, "pi-extensions/NAME/index.ts": _CODE_SCAFFOLD},
     runs_code=True,
     holds_code=True,
@@ -285,9 +267,5 @@ KIND = Kind(
     situate=_situate,
     local_path="pi-extensions/{name}",
     can_fork=True,
+    is_package=True,
 )
-
-
-def packages_in(records: Records) -> dict[Key, Output]:
-    """The folder of each Pi package that has one."""
-    return {key: record.folder for key, record in records.items() if key.kind == KIND.name and record.folder}

@@ -31,4 +31,4 @@ def owns(key: Key, output: Output, places: Places) -> bool:
     return output.form == "json" and any(switch and switch.slot == output.slot for switch in switches)
 
 
-KIND = Kind("plugin", render, owns, table="plugins", is_offered=False, runs_code=True, overrides=True)
+KIND = Kind("plugin", render, owns, runs_code=True, overrides=True, offered_as="bundle")

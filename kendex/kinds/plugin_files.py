@@ -81,4 +81,4 @@ def owns(key: Key, output: Output, places: Places) -> bool:
     return output.form == "tree" and output.slot == (folder(key, places), (), "")
 
 
-KIND = Kind("plugin-files", render, owns, holds_code=True)
+KIND = Kind("plugin-files", render, owns, holds_code=True, is_shared_tree=True)

@@ -6,8 +6,6 @@ from kendex.kinds.kind import Target
 from kendex.kinds.surroundings import PluginFacts
 from kendex.model import Item, Key
 
-_NAMED_KINDS = ("agent", "skill", "command")
-
 
 def server_name(key: Key) -> str:
     """Codex and Pi refuse other characters in a server's name."""
@@ -24,10 +22,9 @@ def servers(plugin: PluginFacts, target: Target) -> dict[str, str]:
     if not target.surroundings:
         return {}
     prefixes = {}
-    for key in plugin.members:
-        if key.kind == "mcp-server":
-            own = re.sub(r"[^A-Za-z0-9_-]", "_", key.name.rpartition("/")[2])
-            prefixes[tool_prefix(plugin) + own] = f"mcp__{server_name(target.surroundings.usual_name(key))}"
+    for key in plugin.members_of("mcp-server"):
+        own = re.sub(r"[^A-Za-z0-9_-]", "_", key.name.rpartition("/")[2])
+        prefixes[tool_prefix(plugin) + own] = f"mcp__{server_name(target.surroundings.usual_name(key))}"
     return prefixes
 
 
@@ -52,16 +49,19 @@ def with_installed_items(text: str, plugin: PluginFacts, target: Target, needs: 
     surroundings = target.surroundings
     if not surroundings or f"{plugin.name}:" not in text:
         return text
-    members = [key for key in plugin.members if key.kind in _NAMED_KINDS and surroundings.offers(key)]
+
+    def called(name: str, *kinds: str) -> Key | None:
+        offered = filter(surroundings.offers, plugin.members_of(*kinds))
+        return next((key for key in offered if key.name.rpartition("/")[2] == name), None)
 
     def installed(found: re.Match[str]) -> str:
-        named = [key for key in members if key.name.rpartition("/")[2] == found[2]]
-        agents = [key for key in named if key.kind == "agent"]
-        others = [key for key in named if key.kind != "agent"]
-        if agents and not (found[1] and others):
-            needs.append(agents[0])
-            return found[1] + surroundings.needed_as(agents[0]).slug
-        return found[1] + surroundings.usual_name(others[0]).slug if others else found[0]
+        prefix = found[1]  # With one, it is what a user types to run a skill or a command.
+        agent = called(found[2], "agent")
+        other = called(found[2], "skill", "command")
+        if agent and not (prefix and other):
+            needs.append(agent)
+            return prefix + surroundings.needed_as(agent).slug
+        return prefix + surroundings.usual_name(other).slug if other else found[0]
 
     # An item in a subfolder has that in its name too: `kit:git:ship`.
     pattern = rf"(?<![\w:/-])([/$]?){re.escape(plugin.name)}:(?:\w[\w-]*:)*(\w(?:[\w-]*\w)?)(?![\w:-]\w)"

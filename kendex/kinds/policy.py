@@ -6,7 +6,7 @@ The work is in `policy_file`, which loads the policy engine. Only a scope that h
 from kendex.harnesses.places import Places
 from kendex.kinds import policy_file
 from kendex.kinds.kind import Kind, Rendering, Target
-from kendex.model import Files, Item, Key, Output, Record
+from kendex.model import POLICY_EXTENSION, POLICY_HOOK, Files, Item, Key, Output, Record
 
 _SCAFFOLD = """\
 {
@@ -36,9 +36,12 @@ KIND = Kind(
     "policy",
     render,
     owns,
-    table="policies",
     scaffold={"hooks/NAME.json": _SCAFFOLD},
     runs_code=True,
     has_members=True,
     users_choice=_default_of,
+    runners=(POLICY_HOOK, POLICY_EXTENSION),
+    is_settings=True,
+    default_harness="pi",
+    members_need_sources=True,
 )

@@ -1,59 +1,50 @@
-"""Every kind, by name."""
+"""Every kind, by name. A kind's module is loaded when a command first meets an item of it."""
 
-from kendex.kinds import (
-    agent,
-    bundle,
-    claude_plugin,
-    command,
-    global_copy,
-    hook,
-    hook_runtime,
-    mcp_server,
-    pi_extension,
-    plugin,
-    plugin_files,
-    policy,
-    rule,
-    rule_files,
-    skill,
-    subfolder_entries,
-)
+from functools import cache
+from importlib import import_module
+
 from kendex.kinds.kind import Kind
-from kendex.model import REGISTRATION, RUNTIME, Key
+from kendex.model import REGISTRATION, RUNTIME, SUBFOLDER_ENTRIES, Key
 
-_MODULES = (
-    hook,
-    pi_extension,
-    policy,
-    mcp_server,
-    skill,
-    agent,
-    command,
-    rule,
-    bundle,
-    plugin,
-    claude_plugin,
-    plugin_files,
-    rule_files,
-    hook_runtime,
-    global_copy,
-    subfolder_entries,
-)
+# Sources offer these, and `add` has a flag for each. Each is given with its table in the manifest.
+_OFFERED = {
+    "hook": "hooks",
+    "pi-extension": "pi-extensions",
+    "policy": "policies",
+    "mcp-server": "mcp-servers",
+    "skill": "skills",
+    "agent": "agents",
+    "command": "commands",
+    "rule": "rules",
+    "bundle": "bundles",
+}
+TABLES = _OFFERED | {"plugin": "plugins"}
 
-KINDS: dict[str, Kind] = {module.KIND.name: module.KIND for module in _MODULES}
-OFFERED_KINDS = tuple(name for name, kind in KINDS.items() if kind.table and kind.is_offered)
-NAMED_KINDS = tuple(name for name, kind in KINDS.items() if kind.table)  # what users know by name
+OFFERED_KINDS = tuple(_OFFERED)
+NAMED_KINDS = tuple(TABLES)  # what users know by name
+KINDS = (*NAMED_KINDS, "claude-plugin", "plugin-files", "rule-files", "runtime", "shadow", "checkout")
 
-
-def kind_of(key: Key) -> Kind:
-    return KINDS[key.kind]
-
+# Any other is named after its kind.
+_MODULES = {"runtime": "hook_runtime", "shadow": "global_copy", "checkout": "subfolder_entries"}
 
 _TITLES = {
     RUNTIME: "kendex's hook dispatcher",
     REGISTRATION: "kendex's hook registration",
-    subfolder_entries.KEY: "kendex's registration for subfolders",
+    SUBFOLDER_ENTRIES: "kendex's registration for subfolders",
 }
+
+
+@cache
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise KeyError(name)
+    module = _MODULES.get(name, name.replace("-", "_"))
+    kind: Kind = import_module(f"kendex.kinds.{module}").KIND
+    return kind
+
+
+def kind_of(key: Key) -> Kind:
+    return kind_named(key.kind)
 
 
 def title_of(key: Key) -> str:

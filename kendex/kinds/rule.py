@@ -243,7 +243,6 @@ KIND = Kind(
     "rule",
     render,
     owns,
-    table="rules",
     scaffold={"rules/NAME.md": _SCAFFOLD},
     main_file=MAIN,
     situate=_situate,
@@ -252,4 +251,5 @@ KIND = Kind(
     can_fork=True,
     carry_edit=_carry_edit,
     can_adopt=True,
+    is_instruction=True,
 )

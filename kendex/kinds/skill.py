@@ -1,15 +1,16 @@
 """A skill is stored once, in the folder that most harnesses share, and linked for the others."""
 
+from __future__ import annotations
+
 import os
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kendex import model
 from kendex.errors import KendexError
 from kendex.formats import frontmatter
-from kendex.formats.frontmatter import Document
 from kendex.harnesses.content import NOT_IMPLICIT, Unsupported, is_true
 from kendex.harnesses.places import Places
 from kendex.harnesses.record import Harness
@@ -17,6 +18,9 @@ from kendex.harnesses.registry import HARNESSES
 from kendex.kinds import references, relocation, translation
 from kendex.kinds.kind import Kind, Options, Rendering, Target
 from kendex.model import Blob, Files, Item, Key, Output
+
+if TYPE_CHECKING:
+    from kendex.formats.frontmatter import Document
 
 MAIN = "SKILL.md"
 
@@ -83,8 +87,7 @@ def _dependencies(document: Document, which: str) -> list[str]:
     return frontmatter.words(stated.get(which)) if isinstance(stated, Mapping) else []
 
 
-def optional(item: Item, files: Files) -> list[str]:
-    """The skills that `add --with` may take along."""
+def _optional(item: Item, files: Files) -> list[str]:
     return _dependencies(frontmatter.read(_main(files).data, item.files[MAIN]), "optional")
 
 
@@ -114,9 +117,9 @@ def _only_by_hand(files: Files, harnesses: Iterable[str]) -> tuple[Files, list[s
                 files = {**files, skills.policy_file: Blob(added)}
         elif skills and not skills.hides_from_model:
             offering.append(name)
-    return files, [
-        f"{', '.join(offering)}: offers it to the model despite disable-model-invocation"
-    ] if offering else []
+    if not offering:
+        return files, []
+    return files, [f"{', '.join(offering)}: offers it to the model despite disable-model-invocation"]
 
 
 def _caveats(document: Document, harnesses: Iterable[str]) -> list[str]:
@@ -173,18 +176,16 @@ def owns(key: Key, output: Output, places: Places) -> bool:
         return output.form == "tree"
     if output.form != "tree" and (output.form != "link" or output.digest != stored):
         return False
-    return any(
-        parent == f"{harness.root(places)}/skills" and _may_use_own_folder(harness, places)
-        for harness in HARNESSES.values()
-    )
+    for harness in HARNESSES.values():
+        if parent == f"{harness.root(places)}/skills" and _may_use_own_folder(harness, places):
+            return True
+    return False
 
 
 KIND = Kind(
     "skill",
     render,
     owns,
-    table="skills",
-    short_flags=("-s",),
     option_tables=("skill-instructions", "optional-dependencies"),
     scaffold={"skills/NAME/SKILL.md": _SCAFFOLD},
     main_file=MAIN,
@@ -193,4 +194,7 @@ KIND = Kind(
     local_path="skills/{name}",
     can_fork=True,
     can_adopt=True,
+    needs_description=True,
+    refers_to_source=True,
+    optional_needs=_optional,
 )

@@ -10,9 +10,8 @@ from kendex.harnesses.registration import command, outputs
 from kendex.harnesses.registration.hook_table import NamedHandlers
 from kendex.harnesses.registry import HARNESSES
 from kendex.kinds.kind import Kind, Rendering, Target
-from kendex.model import Files, Item, Key, Output, Record
+from kendex.model import SUBFOLDER_ENTRIES, Files, Item, Key, Output, Record
 
-KEY = Key("checkout", "entries")
 AT_TOP = "$checkout/"  # begins the paths of a project that lies below the top of its checkout
 
 
@@ -81,4 +80,4 @@ def owns(key: Key, output: Output, places: Places) -> bool:
     return False
 
 
-KIND = Kind(KEY.kind, render, owns, is_implied=True, is_locked=False)
+KIND = Kind(SUBFOLDER_ENTRIES.kind, render, owns, is_implied=True, is_locked=False)

@@ -20,6 +20,9 @@ class PluginFacts(NamedTuple):
     defaults: Mapping[str, str] = EMPTY  # of the options that its own harness would ask the user for
     left_out: Sequence[str] = ()  # its parts that kendex has no kind for
 
+    def members_of(self, *kinds: str) -> list[Key]:
+        return [key for key in self.members if key.kind in kinds]
+
 
 class Surroundings(Protocol):
     """Keys are full names in the catalog, and paths those of the source."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from kendex import lazy
 from kendex.errors import KendexError
 from kendex.formats.values import list_at, table_at
+from kendex.kinds.registry import kind_of
 from kendex.managers import apm_records, hashes
 from kendex.managers.installed import Condition, Installed, Manager, named, text_at, upstream
 from kendex.model import Key, Table, inside
@@ -80,13 +81,13 @@ def read(scope: Scope) -> Iterator[Installed]:
                 key,
                 paths,
                 upstream(f"https://{host}/{repository}", text_at(package, "resolved_ref")) if commit else None,
-                subpath=text_at(package, "virtual_path") or (None if key.kind == "skill" else ""),
+                subpath=text_at(package, "virtual_path") or (None if kind_of(key).is_page_in_folder else ""),
                 commit=commit,
                 condition=_condition(files, table_at(package, "deployed_file_hashes"), scope),
                 update=(("apm", "install", "--update", *where),),
                 restore=(("apm", "install", "--force", *where),),
                 prune=(("apm", "install", "--update", *where),),
-                entries=tuple(entry for _, entry in entries if key.kind == "bundle"),
+                entries=tuple(entry for _, entry in entries if kind_of(key).is_group),
             )
 
 

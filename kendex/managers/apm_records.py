@@ -8,7 +8,7 @@ from typing import Any
 
 from kendex.errors import KendexError
 from kendex.formats.values import list_at, table_at
-from kendex.harnesses.loading import places_of
+from kendex.harnesses.loading import places_for
 from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import document, form_of
 from kendex.managers import hashes
@@ -113,9 +113,8 @@ def server_entries(package: Table, scope: Scope, lock: Table | None = None) -> I
     for server in _servers(package, lock):
         for name, harness in HARNESSES.items():
             if server in list_at(lock, "mcp_target_servers", name):
-                for place in places_of(harness, scope):
-                    if place.kind == "mcp-server":
-                        yield name, Output(form_of(place.path), place.path, "", (*place.key, server))
+                for place in places_for("mcp-server", [harness], scope):
+                    yield name, Output(form_of(place.path), place.path, "", (*place.key, server))
 
 
 def _lock_without(lock: dict[str, Any], leaving: Sequence[Table]) -> str:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from kendex.errors import KendexError
 from kendex.formats import jsonc
 from kendex.formats.values import lookup
-from kendex.harnesses.loading import places_of
+from kendex.harnesses.loading import places_for
 from kendex.harnesses.registry import HARNESSES
+from kendex.kinds.registry import kind_named
 from kendex.model import Key, Output, Source, Table, short, valid_name
 from kendex.replay import reads
 from kendex.state import address
@@ -75,7 +76,7 @@ def text_at(table: object, *key: str) -> str:
 
 def named(kind: str, name: str, where: str) -> Key:
     """Names reach an agent's context and other programs' command lines, so a record cannot hold just any."""
-    if not valid_name(name) or (kind == "skill" and "/" in name):
+    if not valid_name(name) or (kind_named(kind).is_page_in_folder and "/" in name):
         raise KendexError(f"{where}: {name!r} is not a valid name")
     return Key(kind, name)
 
@@ -92,8 +93,8 @@ def upstream(spelled: str, ref: str = "") -> Source | None:
 
 def skill_roots(scope: Scope) -> list[str]:
     """Every folder that some harness loads skills from, the shared one first."""
-    places = [place for harness in HARNESSES.values() for place in places_of(harness, scope)]
-    paths = [scope.places.shared_skills, *(place.path for place in places if place.kind == "skill")]
+    places = places_for("skill", HARNESSES.values(), scope)
+    paths = [scope.places.shared_skills, *(place.path for place in places)]
     return list(dict.fromkeys(map(scope.locate, paths)))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from kendex.formats import jsonc
 from kendex.formats.values import list_at, table_at
-from kendex.harnesses.loading import places_of
+from kendex.harnesses.loading import places_for
 from kendex.harnesses.registry import HARNESSES
 from kendex.managers import hashes
 from kendex.managers.installed import (
@@ -45,7 +45,7 @@ def _rule_condition(path: str, recorded: str) -> Condition:
 
 
 def _rules(entry: Table, lock: str, scope: Scope) -> Iterator[Installed]:
-    folders = [place for harness in HARNESSES.values() for place in places_of(harness, scope) if place.kind == "rule"]
+    folders = places_for("rule", HARNESSES.values(), scope)
     for name in table_at(entry, "rules"):
         key = named("rule", name, lock)
         path = f"{scope.base}/.rulesync/rules/.curated/{name}.md"

@@ -12,6 +12,7 @@ from kendex.harnesses.loading import Place, places_of
 from kendex.harnesses.registration.command import has_mark_from_top
 from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import form_of
+from kendex.kinds.registry import kind_named
 from kendex.managers.installed import Installed
 from kendex.model import Key, Output, Table
 from kendex.replay import reads
@@ -38,7 +39,9 @@ class _Found(NamedTuple):
 
 def _in_folder(place: Place, scope: Scope, depth: int = 0) -> Iterator[_Found]:
     folder = scope.locate(place.path)
-    has_groups = place.kind in ("agent", "command", "rule") or (place.kind == "skill" and "claude" not in place.path)
+    kind = kind_named(place.kind)
+    is_claudes_skills = kind.is_page_in_folder and "claude" in place.path  # It looks into no subfolder there.
+    has_groups = bool(kind.main_file) and not is_claudes_skills
     for name in sorted(reads.names(folder)):
         path = f"{place.path}/{name}"
         if place.suffix.startswith("/") and reads.exists(f"{folder}/{name}{place.suffix}"):
@@ -46,7 +49,7 @@ def _in_folder(place: Place, scope: Scope, depth: int = 0) -> Iterator[_Found]:
         elif name.endswith(place.suffix):
             yield _Found(name.removesuffix(place.suffix), Output("file", path, ""))
         elif has_groups and depth < _MAX_DEPTH and not name.startswith("."):
-            group = f"{name}:" if place.kind == "command" else ""
+            group = f"{name}:" if kind.is_named_with_group else ""
             for inner in _in_folder(place._replace(path=path), scope, depth + 1):
                 yield inner._replace(name=group + inner.name)
 
@@ -73,7 +76,7 @@ def _in_config(place: Place, disk: Disk) -> Iterator[_Found]:
         yield _Found(str(element.get("source") if isinstance(element, dict) else element), whole, element)
     for name, value in table_at(section).items():
         output = whole._replace(key=(*place.key, name))
-        if place.kind == "hook":
+        if kind_named(place.kind).is_dispatched:
             yield from _handlers(name, value, output)
         elif value is not False:
             yield _Found(name, output, value)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from kendex.errors import KendexError
+from kendex.kinds.registry import kind_of
 from kendex.managers import hashes, skills_cli
 from kendex.managers.installed import Condition, Installed
 from kendex.model import Source, is_commit
@@ -24,7 +25,7 @@ class Verdict(Enum):
 
 
 def is_comparable(item: Installed) -> bool:
-    return item.source is not None and (item.subpath is not None or item.key.kind == "skill")
+    return item.source is not None and (item.subpath is not None or kind_of(item.key).is_page_in_folder)
 
 
 def watch(source: Source) -> None:
@@ -40,7 +41,7 @@ def folder_in(snapshot: Snapshot, item: Installed) -> str | None:
     """Where the item is in a state of its upstream; None if it is not there."""
     if item.subpath in snapshot.modes:
         return item.subpath  # It is one file.
-    if item.subpath is not None and item.key.kind != "skill":
+    if item.subpath is not None and not kind_of(item.key).is_page_in_folder:
         return item.subpath if snapshot.under(item.subpath) else None
     if item.subpath is not None and f"{item.subpath}/SKILL.md".lstrip("/") in snapshot.modes:
         return item.subpath
@@ -110,7 +111,7 @@ class Comparer:
         then = self._snapshot(source, item.commit) if item.commit else None
         if then:
             return Verdict.CURRENT if listing_in(then, item) == latest else Verdict.OUTDATED
-        if item.key.kind in ("bundle", "rule"):
+        if kind_of(item.key).is_group or kind_of(item.key).is_instruction:  # What is installed is no copy of these.
             return Verdict.OUTDATED
         files = hashes.files_in(item.paths[0])
         if item.harness:

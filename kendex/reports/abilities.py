@@ -91,7 +91,7 @@ def _front_matter(key: Key, files: Files) -> dict[str, Any] | None:
     """Of the first harness's copy; None if there is none."""
     main = re.compile(rf"/{re.escape(key.slug)}(?:/SKILL|\.agent|\.prompt)?\.md$")
     for path in sorted(filter(main.search, files), key=lambda path: (path.count("/"), path)):
-        if kind_of(key).main_file and (key.kind != "skill" or path.endswith("/SKILL.md")):
+        if kind_of(key).main_file and (not kind_of(key).is_folder or path.endswith("/SKILL.md")):
             with suppress(KendexError):
                 return frontmatter.read(files[path].data, path).fields
     return None
@@ -103,7 +103,7 @@ def _is_covered(rule: str, earlier: Sequence[str]) -> bool:
 
 def _wider_tools(key: Key, old: dict[str, Any] | None, new: dict[str, Any]) -> Iterator[str]:
     """An agent's list is a limit, and no list is every tool. Anything else's list is what runs without asking."""
-    is_limit = key.kind == "agent"
+    is_limit = kind_of(key).tools_are_limit
     before = () if old is None else tools.allowed(old, "")
     after = tools.allowed(new, "")
     if after is None and is_limit and before is not None:
@@ -124,7 +124,7 @@ def _plain_abilities(key: Key, version: Version) -> list[str]:
     found += [f"run its own hook on {event}" for event in table_at(fields, "hooks")]
     if fields.get("permissionMode") not in (None, "default", "plan"):
         found.append(f"run in the permission mode {fields['permissionMode']}")
-    if key.kind in ("mcp-server", "policy") and version.files:
+    if kind_of(key).is_settings and version.files:
         texts = scan.definition((), [_json(blob) for blob in version.files.values()])
     else:
         texts = {**version.files, **scan.definition(version.handlers)}

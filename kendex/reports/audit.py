@@ -75,13 +75,13 @@ def of_item(catalog: Catalog, key: Key) -> Audited:
 
 def _with_plugin_files(catalog: Catalog, keys: list[Key]) -> list[Key]:
     """A plugin's whole tree is installed when one of its items refers to it."""
-    trees = [key for key in catalog.items if key.kind == "plugin-files" and not catalog.items[key].problem]
+    trees = [key for key in catalog.items if kind_of(key).is_shared_tree and not catalog.items[key].problem]
     return keys + trees
 
 
 def of_source(catalog: Catalog) -> Audit:
     found = Audit([], [])
-    keys = [key for key in catalog.shown() if key.kind != "bundle" and not catalog.items[key].problem]
+    keys = [key for key in catalog.shown() if not kind_of(key).is_group and not catalog.items[key].problem]
     keys = _with_plugin_files(catalog, keys)
     catalog.snapshot.load({path for key in keys for path in catalog.items[key].files.values()})
     reported: set[Hit] = set()
@@ -95,7 +95,7 @@ def of_source(catalog: Catalog) -> Audit:
             continue
         # Items may share files. A hit is reported once, unless it stops an install: then each of the items is refused.
         # A plugin's tree is listed only for the hits that none of its items has.
-        is_tree = key.kind == "plugin-files"
+        is_tree = kind_of(key).is_shared_tree
         new_hits = [hit for hit in audited.hits if hit not in reported or (hit.stops and not is_tree)]
         if new_hits or not is_tree:
             found.items.append(audited._replace(hits=new_hits))

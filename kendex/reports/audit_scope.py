@@ -101,7 +101,7 @@ def _unmanaged(workspace: Workspace, problems: list[str]) -> dict[Key, list[Outp
     finder = Finder(workspace)
     found: dict[Key, list[Output]] = {}
     for one in finder.all():
-        is_handler = one.key.kind == "hook" and one.output.key  # An event's handlers are one entry.
+        is_handler = kind_of(one.key).is_dispatched and one.output.key  # An event's handlers are one entry.
         key = Key("hook", one.output.key[-1]) if is_handler else one.key
         if one.output not in found.setdefault(key, []):
             found[key].append(one.output)

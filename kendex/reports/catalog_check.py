@@ -38,15 +38,15 @@ def _plan(source: Source, keys: list[Key], sources: Sources) -> Proposal:
 
 def _front_matter(item: Item, catalog: Catalog) -> Iterator[str]:
     """Where an item breaks the rules that other installers and stricter harnesses hold it to."""
-    kind = item.key.kind
-    path = item.files[kind_of(item.key).main_file]
+    kind = kind_of(item.key)
+    path = item.files[kind.main_file]
     fields, _, valid = frontmatter.read(catalog.snapshot.read(path), path)
     if fields and not valid and not path.endswith(".mdc"):  # Cursor itself writes globs bare.
         yield f"the front matter of {path} is not valid YAML for every reader; look for unquoted colons or repeats"
     is_described = isinstance(fields.get("description"), str) and fields["description"].strip()
-    if kind not in ("command", "rule") and not is_described:
+    if kind.needs_description and not is_described:
         yield f"{path} has no `description`"
-    if kind == "skill":
+    if kind.is_page_in_folder:
         yield from _skill_rules(fields, path)
 
 
@@ -124,7 +124,7 @@ def _report(source: Source, sources: Sources) -> CatalogReport:
             absent = [need for need in item.needs if need not in elsewhere and not catalog.find(need)]
             report.errors.extend(f"{key}: it needs {need}, which its source does not offer" for need in absent)
         elif key not in failed and key in proposal.resolution.wanted:
-            if key.kind == "hook":
+            if kind_of(key).is_dispatched:
                 report.errors.extend(f"{key}: {flaw}" for flaw in flaws_of(item, catalog.read(item.key)))
             warnings = dict.fromkeys(_warnings(key, item, catalog, proposal.resolution))
             report.warnings.extend(f"{key}: {warning}" for warning in warnings)

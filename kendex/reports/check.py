@@ -10,10 +10,9 @@ from typing import NamedTuple
 from kendex.errors import KendexError, explain, harmless
 from kendex.install import consent
 from kendex.install.plan import Conflict, Step, can_fork, differences
-from kendex.kinds import subfolder_entries
 from kendex.kinds.registry import OFFERED_KINDS, kind_of, title_of
 from kendex.managers.registry import load_workspace
-from kendex.model import MODULES, REGISTRATION, RUNTIME, Key, Source, digest
+from kendex.model import MODULES, REGISTRATION, RUNTIME, SUBFOLDER_ENTRIES, Key, Source, digest
 from kendex.replay import reads
 from kendex.reports import findings, suggestions, takeovers, team_findings
 from kendex.reports.findings import Finding, Remedy
@@ -102,13 +101,13 @@ class _Remedies:
             if any(problem.step and not problem.step.remove for problem in item.problems):
                 keys.append(item.key)
         if RUNTIME in keys or REGISTRATION in keys:
-            keys += [key for key in self._requirements if key.kind == "hook"]
+            keys += [key for key in self._requirements if kind_of(key).is_dispatched]
         return keys
 
     @cached_property
     def apply(self) -> Remedy:
         pending = self._status.resolution.pending
-        has_unknown_members = any(key.kind == "bundle" and key not in self._status.workspace.lock for key in pending)
+        has_unknown_members = any(kind_of(key).is_group and key not in self._status.workspace.lock for key in pending)
         return self._installing("apply", self._unsettled, has_unknown_members)
 
     @cached_property
@@ -135,7 +134,7 @@ class _Remedies:
 
 
 def _unsettled_text(item: Status, problem: Problem) -> str:
-    if item.key == subfolder_entries.KEY:
+    if item.key == SUBFOLDER_ENTRIES:
         return "is not up to date in this checkout, so hooks may not run when Claude Code starts in one"
     if problem.step:
         return _describe(problem.step)

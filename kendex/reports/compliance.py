@@ -11,7 +11,7 @@ from kendex.install.resolve.resolution import Resolution
 from kendex.install.violations import Violation, in_records, launches_in, required_but
 from kendex.kinds import policy_file
 from kendex.kinds.pi_extension import pi_folder
-from kendex.kinds.registry import KINDS
+from kendex.kinds.registry import kind_of
 from kendex.managers.unmanaged import Finder, Unmanaged
 from kendex.model import POLICY_HOOK, Key, Record
 from kendex.replay import reads
@@ -103,7 +103,7 @@ def _policy_shortfalls(key: Key, resolution: Resolution, subfolders: Sequence[st
 
     scope = resolution.scope
     records = resolution.wanted
-    presets = [other for other, record in records.items() if other.kind == "policy" and key in record.needs]
+    presets = [other for other, record in records.items() if other.kind == key.kind and key in record.needs]
     installed = [one for one in (key, *presets) if records[one].is_installed]
     choices = [policy_file.default_of(one, records[one], scope.places) for one in installed]
     if not any(lookup(document(scope.locate(choice.path)), choice.key) is True for choice in choices):
@@ -122,12 +122,13 @@ def _switched_off(constraints: Constraints, resolution: Resolution, subfolders: 
     scope = resolution.scope
     for key in constraints.items:
         record = resolution.wanted.get(key)
-        if not record or not record.is_installed or key.kind not in ("hook", "policy"):
+        if not record or not record.is_installed:
             continue
-        if key.kind == "hook":
+        shortfalls = []
+        if kind_of(key).is_dispatched:
             shortfalls = list(_hook_shortfalls(key, record, scope, subfolders))
             shortfalls += _rules_off(key, constraints, scope, subfolders)
-        else:
+        elif kind_of(key).runners:
             shortfalls = list(_policy_shortfalls(key, resolution, subfolders))
         yield from (required_but(key, constraints, text, path) for text, path in shortfalls)
 
@@ -145,14 +146,14 @@ def _unmanaged(workspace: Workspace, in_force: Sequence[Constraints]) -> Iterato
         return
     scope = workspace.scope
     finder = Finder(workspace)
-    code = [one for one in finder.all() if KINDS[one.key.kind].runs_code and _is_of(scope, one.output.path)]
+    code = [one for one in finder.all() if kind_of(one.key).runs_code and _is_of(scope, one.output.path)]
     for constraints in concerned:
         for found in code:
             text = f"{_named(found, scope)} is not allowed by {constraints.origin}"
             is_listed = constraints.allows_server(found.key.name, launches_in(found.value))
             if not constraints.allows_unmanaged:
                 yield Violation("unmanaged", None, text, found.output.path)
-            elif found.key.kind == "mcp-server" and not is_listed:
+            elif kind_of(found.key).is_launched and not is_listed:
                 yield Violation("mcp-servers", None, text, found.output.path)
     if finder.problems:
         text = "a settings file cannot be read, so what it loads is not known; `kendex list` names it"

@@ -15,8 +15,9 @@ from kendex.harnesses.settings import Obstacle, layers, setting
 from kendex.install import carrier
 from kendex.install.resolve.resolution import Resolution
 from kendex.kinds import subfolder_entries
-from kendex.kinds.pi_extension import has_hook_table, is_on_scopes_runtime
-from kendex.model import POLICY_EXTENSION, POLICY_HOOK, REGISTRATION, RUNTIME, Key, Record
+from kendex.kinds.packages import has_hook_table, is_on_scopes_runtime
+from kendex.kinds.registry import kind_of
+from kendex.model import POLICY_EXTENSION, POLICY_HOOK, REGISTRATION, RUNTIME, SUBFOLDER_ENTRIES, Key, Record
 from kendex.replay import reads
 from kendex.state.disk import Disk
 from kendex.state.scope import Scope, home
@@ -54,8 +55,8 @@ def _from_subfolder(harness: Harness, resolution: Resolution, disk: Disk) -> Ite
     hooks = harness.hooks
     if scope.is_global or not hooks or not hooks.needs_project_root or not os.getcwd().startswith(f"{scope.base}/"):
         return
-    if harness.entries and harness.entries.local_file and subfolder_entries.KEY in resolution.wanted:
-        if any(disk.entry(output) is None for output in resolution.wanted[subfolder_entries.KEY].outputs):
+    if harness.entries and harness.entries.local_file and SUBFOLDER_ENTRIES in resolution.wanted:
+        if any(disk.entry(output) is None for output in resolution.wanted[SUBFOLDER_ENTRIES].outputs):
             problem = f"started in this subfolder, it needs the entries in this checkout's {harness.entries.local_file}"
             yield Obstacle(problem, f"Run `kendex apply{scope.flag}`.")
         if scope.checkout != scope.base:
@@ -176,12 +177,12 @@ class Enforcement:
         if record.handlers:
             events = [handler.event for handler in record.handlers if harness in handler.harnesses]
             return [one for one in self.of_hooks(harness) if any(one.concerns(key.slug, event) for event in events)]
-        if key.kind == "policy":
+        if kind_of(key).runners:
             runner = POLICY_EXTENSION if harness == "pi" and POLICY_EXTENSION in wanted else POLICY_HOOK
             if runner in self._resolution.manifest.suppressed or not wanted.get(runner, record).is_installed:
                 command = f"kendex add --{runner.kind} {runner.name}{self._resolution.scope.flag}"
                 return [Obstacle(f"{runner}, which runs policies, is switched off", f"Run `{command}`.")]
             return self.of_item(runner, harness)
-        if key.kind == "pi-extension" and has_hook_table(record):
+        if kind_of(key).is_package and has_hook_table(record):
             return [one for one in self.of_package(key) if not one.hook]
         return []

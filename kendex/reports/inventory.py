@@ -1,15 +1,17 @@
 """`kendex list`: everything that the harnesses would load in a scope, whether kendex manages it or not."""
 
+from __future__ import annotations
+
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kendex.harnesses.instructions import Instructions
 from kendex.harnesses.loading import places_of
 from kendex.harnesses.registry import HARNESSES
 from kendex.install.resolve.requirement import Requirement
-from kendex.kinds.registry import KINDS, NAMED_KINDS, kind_of
+from kendex.kinds.registry import NAMED_KINDS, kind_named, kind_of
 from kendex.managers import rust_kendex
 from kendex.managers.unmanaged import Unmanaged, owner_of
 from kendex.model import EMPTY, Key, Record, Source, short
@@ -20,6 +22,9 @@ from kendex.sources import tags
 from kendex.sources.store import Sources
 from kendex.state.scope import Scope
 from kendex.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kendex.managers.rust_lock import Replaced
 
 KENDEX = "kendex"
 
@@ -53,7 +58,7 @@ def _readers(harnesses: Iterable[str], scope: Scope) -> dict[str, set[str]]:
     readers = defaultdict(set)
     for name in harnesses:
         for place in places_of(HARNESSES[name], scope):
-            if not KINDS[place.kind].holds_code:
+            if not kind_named(place.kind).holds_code:
                 readers[scope.locate(place.path)].add(name)
     return readers
 
@@ -81,7 +86,7 @@ def _row(item: Status, requirement: Requirement, scope: Scope, readers: Mapping[
     )
 
 
-def _replaced_row(item: rust_kendex.Replaced, state: str) -> Row:
+def _replaced_row(item: Replaced, state: str) -> Row:
     harnesses = dict.fromkeys(item.harnesses or filter(None, [kind_of(item.key).only_harness]), "installed")
     source = item.source.name if item.source else ""
     return Row(item.key, harnesses, state, source, short(item.commit), item.paths, manager=rust_kendex.NAME)

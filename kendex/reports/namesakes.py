@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from kendex.harnesses.loading import places_of
+from kendex.harnesses.loading import places_for
 from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES
 from kendex.managers.installed import Installed, skill_folders
@@ -43,7 +43,7 @@ class Clash(NamedTuple):
 
 
 def _roots(harness: Harness, scope: Scope) -> list[str]:
-    return list(dict.fromkeys(scope.locate(place.path) for place in places_of(harness, scope) if place.kind == "skill"))
+    return list(dict.fromkeys(scope.locate(place.path) for place in places_for("skill", [harness], scope)))
 
 
 def _copies(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kendex.install import local
-from kendex.kinds.registry import kind_of
+from kendex.kinds.registry import KINDS, kind_of
 from kendex.managers.registry import settled_workspace
 from kendex.managers.survey import Silenced
 from kendex.managers.unmanaged import Finder
@@ -28,10 +28,11 @@ class Foreign(NamedTuple):
     @property
     def offered_as(self) -> Key:
         key = self.row.key
-        if key.kind != "plugin":
+        kind = kind_of(key).offered_as if key.kind in KINDS else ""
+        if not kind:
             return key
         without_marketplace = key.name.rpartition("@")[0] or key.name
-        return Key("bundle", without_marketplace)
+        return Key(kind, without_marketplace)
 
 
 def named(name: str, kinds: Sequence[str], scopes: Sequence[Scope]) -> Iterator[Foreign]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kendex.errors import KendexError
+from kendex.kinds.registry import kind_of
 from kendex.managers import upstreams
 from kendex.managers.installed import Commands, Condition, Installed
 from kendex.managers.registry import load_workspace
@@ -80,7 +81,7 @@ def _drift(item: Installed, verdict: Verdict, scope: Scope) -> tuple[str, str, t
     if item.condition is Condition.EDITED:
         return findings.EDITED, "was changed on disk", _keep(item) + commands.remedy(item.restore, "discard the edits")
     if verdict is Verdict.GONE:
-        keep = _keep(item) if item.key.kind == "skill" else ()
+        keep = _keep(item) if kind_of(item.key).is_page_in_folder else ()
         return findings.REMOVED, "is no longer in its source", keep + _removal_of_gone(item, scope)
     if item.condition is Condition.BEHIND:
         return findings.OUTDATED, "is not as its marketplace has it", update

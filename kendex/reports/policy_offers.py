@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kendex.kinds import policy_file
+from kendex.kinds.registry import kind_of
 from kendex.managers.registry import load_workspace
 from kendex.model import BUILTIN, Key, Source
 from kendex.sources import addresses
@@ -39,7 +40,7 @@ def describe(address: str, sources: Sources) -> dict[str, Any]:
         item = catalog.items[Key("policy", name)]
         entry = None if item.problem else policy_file.installed(item, source.name, source.address)
         offered[name] = {"file": next(iter(files)), "entry": entry}
-    locked = [(key, record) for one in workspaces for key, record in one.lock.items() if key.kind == "policy"]
+    locked = [(key, record) for one in workspaces for key, record in one.lock.items() if kind_of(key).runners]
     return {
         "section": policy_file.section(source.name, source.address),
         "address": to_add,

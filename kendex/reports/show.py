@@ -94,7 +94,8 @@ def _offering_source(name: str, kinds: Sequence[str], scopes: Sequence[Scope], u
 
 def _find(catalog: Catalog, source: Source, name: str, kinds: Sequence[str]) -> Key:
     keys = [found for kind in kinds for found in catalog.matches(Key(kind, name))]
-    keys = [key for key in keys if key.kind != "bundle"] or keys  # A plugin is often named after its one skill.
+    # A plugin is often named after its one skill.
+    keys = [key for key in keys if not kind_of(key).is_group] or keys
     if not keys:
         hint = nearest(name, (catalog.name(key).name for key in catalog.shown() if key.kind in kinds))
         raise KendexError(f"source '{source.name}' has no '{name}'.{hint}")
@@ -131,7 +132,7 @@ def _context(item: Item, key: Key, description: str, text: str) -> tuple[int, in
         return 0, 0
     document = frontmatter.read(text.encode(), str(key))
     body = tokens(len(document.body.encode()))
-    if key.kind == "rule":
+    if kind_of(key).is_instruction:
         parsed = rule.parse(document.fields, item.details.dialect)
         if not parsed.globs and not parsed.is_on_request:
             return body, 0
@@ -151,7 +152,7 @@ class _Preview:
             declared = declared.edited({manifest.table_of(key): {"source": BUILTIN.name}})
         self.resolution = resolve(declared, {}, Sources(online=False), Selection(frozen=True, reviewing=True))
         self._requirement = self.resolution.requirements[key]._replace(source=source, origin=found.name, enabled=True)
-        if key.kind == "bundle" and is_new and catalog.may_be_claude_plugin(found):
+        if kind_of(key).is_group and is_new and catalog.may_be_claude_plugin(found):
             self._requirement = self._requirement._replace(options=Options(whole=True))
         self.harnesses = self._requirement.harnesses or tuple(HARNESSES)
 
@@ -167,12 +168,12 @@ class _Preview:
         item = self._catalog.items[self._found]
         notes = list(self.resolution.notes.get(self._key, item.details.notes))
         for need in record.needs:
-            found = self._catalog.find(need) if need.kind == claude_plugin.KIND.name else None
+            found = self._catalog.find(need) if kind_of(need).is_whole_plugin else None
             if found:
                 self.resolution.requirements[need] = self._requirement._replace(harnesses=(claude_plugin.HARNESS,))
                 render(self.resolution, need, self._catalog, found)
                 notes += self.resolution.notes[need]
-        if self._key.kind != "bundle" and self._catalog.matches(Key("bundle", self._key.name)):
+        if not kind_of(self._key).is_group and self._catalog.matches(Key("bundle", self._key.name)):
             notes.append("a bundle has this name too; --kind bundle shows that, with its notes")
         return list(dict.fromkeys(notes))
 
@@ -209,15 +210,15 @@ def _shown(catalog: Catalog, found: Key, source: Source, installed: list[Install
         hits=audit.of_item(catalog, found).hits,
         listed_tokens=listed_tokens,
         used_tokens=used_tokens,
-        places={} if key.kind == "bundle" else places,
+        places={} if kind_of(key).is_group else places,
         notes=notes,
         releases=versions.tags_in("*", tags.known(source) or (), source),
     )
 
 
 def _as_locked(meant: list[Installed], name: str, user: User) -> Shown:
-    _require_one_kind([one.key for one in meant if one.key.kind != "bundle"], name)
-    first = min(meant, key=lambda one: one.key.kind == "bundle")
+    _require_one_kind([one.key for one in meant if not kind_of(one.key).is_group], name)
+    first = min(meant, key=lambda one: kind_of(one.key).is_group)
     if first.source.via == "manifest":
         raise KendexError(f"{first.key} is defined in {manifest.path_of(first.scope)}, and has no source to show")
     catalog = Sources(progress=user.fetching).catalog(first.source, first.record.commit)

@@ -3,10 +3,12 @@
 Nothing here waits on the network or writes to a scope.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kendex.errors import KendexError
 from kendex.formats.values import table_at
@@ -16,7 +18,6 @@ from kendex.install.plan import Conflict, Plan, Step
 from kendex.install.resolve.requirement import Requirement
 from kendex.install.resolve.resolution import Resolution
 from kendex.install.resolve.resolver import as_locked
-from kendex.kinds import global_copy
 from kendex.kinds.registry import OFFERED_KINDS, kind_of
 from kendex.model import (
     BUILTIN,
@@ -35,12 +36,14 @@ from kendex.replay.parts import Parts
 from kendex.reports import findings
 from kendex.reports.enforcement import Enforcement
 from kendex.reports.upstream import Upstream, read_upstream
-from kendex.sources.catalog.listing import Listing
 from kendex.sources.comparison import compare, compare_fork
 from kendex.sources.store import Sources
 from kendex.state import approvals
 from kendex.state.disk import Disk
 from kendex.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kendex.sources.catalog.listing import Listing
 
 
 class Cause(Enum):
@@ -212,12 +215,13 @@ def _unsettled(workspace: Workspace, resolution: Resolution, planned: Plan) -> I
     for takeover in workspace.takeovers:
         for key in sorted(key for key, record in takeover.records.items() if record.outputs):
             yield key, Problem(Cause.OTHER_MANAGERS, detail=takeover.manager)
-    has_pending_hook = any(key.kind == "hook" for key in resolution.pending)
+    has_pending_hook = any(kind_of(key).is_dispatched for key in resolution.pending)
     for key in sorted(resolution.pending):
         yield key, Problem(Cause.AWAITS_HOOK if kind_of(key).is_implied and has_pending_hook else Cause.PENDING)
     for step in planned.steps:
-        if step.item.kind == global_copy.KIND.name and not step.remove:
-            yield Key("pi-extension", step.item.name), Problem(Cause.LOADS_TWICE)
+        doubled_kind = kind_of(step.item).keeps_single
+        if doubled_kind and not step.remove:
+            yield Key(doubled_kind, step.item.name), Problem(Cause.LOADS_TWICE)
         else:
             yield step.item, Problem(Cause.OUT_OF_PLACE, step=step)
     for key in sorted(resolution.undeclared):

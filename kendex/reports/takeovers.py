@@ -1,12 +1,18 @@
 """What `check` and `list` say of the items that the Rust kendex installed. They work, so they are not missing."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from kendex.errors import KendexError
 from kendex.managers import rust_kendex
-from kendex.managers.rust_kendex import Replaced
 from kendex.model import Key, is_commit
 from kendex.reports import findings
 from kendex.reports.findings import Finding, Remedy
 from kendex.reports.status import ScopeStatus
+
+if TYPE_CHECKING:
+    from kendex.managers.rust_lock import Replaced
 
 
 def _state(item: Replaced, status: ScopeStatus) -> str:

@@ -11,7 +11,7 @@ from kendex.install.propose import Proposal
 from kendex.install.resolve.resolution import Resolution
 from kendex.install.violations import in_records
 from kendex.kinds.registry import kind_of
-from kendex.model import Key, Record, Source, short
+from kendex.model import REGISTRATION, RUNTIME, Key, Record, Source, short
 from kendex.sources import tags
 from kendex.state.scope import Scope
 
@@ -136,7 +136,7 @@ def as_json(reports: Sequence[Report]) -> str:
 
 
 def _runs_code(key: Key) -> bool:
-    return kind_of(key).runs_code or key.kind == "runtime"
+    return kind_of(key).runs_code or key in (RUNTIME, REGISTRATION)
 
 
 def _code(value: object) -> str:

@@ -8,7 +8,6 @@ from kendex.replay import reads
 from kendex.runtime.system.paths import checkout_of
 from kendex.state import manifest
 from kendex.state.scope import LOCK, MANIFEST, Scope
-from kendex.system import programs
 
 
 def _is_searched(name: str) -> bool:
@@ -20,6 +19,8 @@ def _listed_by_git(root: str, files: Sequence[str]) -> list[str] | None:
     """git knows them quickest, and knows which are ignored. None where it cannot tell."""
     if checkout_of(root) is None:
         return None
+    from kendex.system import programs
+
     patterns = [f"*/{file}" for file in files]
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from kendex.kinds.registry import kind_of
 from kendex.model import EMPTY_LOCK, Key, Record, Records
 from kendex.sources.catalog.listing import Listing
 from kendex.state import baseline, forks
@@ -19,7 +20,7 @@ def _members_changed(record: Record, found: Key, latest: Listing, lock: Records)
         return False
     elsewhere = baseline.parse(record.baseline, found).elsewhere  # These are part of its hash.
     offered = {latest.find(member) for member in latest.members[found] if member not in elsewhere} - {None}
-    own = [need for need in record.needs if need not in elsewhere and need.kind != "claude-plugin"]
+    own = [need for need in record.needs if need not in elsewhere and not kind_of(need).is_whole_plugin]
     locked = {latest.find(need, lock[need].origin if need in lock else "") or need for need in own}
     return offered != locked
 
@@ -34,7 +35,7 @@ def compare(latest: Listing, named: Key, record: Record, lock: Records = EMPTY_L
 
 def forked_content(key: Key) -> Key:
     """What holds the files of a forked item. For a plugin, that is its whole tree."""
-    return Key("plugin-files", key.name) if key.kind == "bundle" else key
+    return Key(kind_of(key).files_kind or key.kind, key.name)
 
 
 def compare_fork(latest: Listing, key: Key, fork: forks.Fork) -> Comparison:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from kendex import __version__, lazy
+from kendex import __version__
 from kendex.errors import KendexError, explain
 from kendex.model import Files, Records, Source, digest, is_commit
 from kendex.runtime.system import locks
@@ -109,7 +109,6 @@ class Sources:
         todo = [one for one in sources if one.remote and one.identity not in done and self._may_read(one)]
         if not self.online or not todo:
             return
-        lazy.load_meanwhile(layouts)
         for_each(lambda source: self._update(source, only_if), todo)
         cache.bound(todo)
 
@@ -211,6 +210,7 @@ class Sources:
         commit = (commit or self.latest(source).commit) if source.remote else ""
         key = (source.via, source.location, source.subdir, commit)
         if key not in self._catalogs:
+            layouts.load_meanwhile()
             files = transports.snapshot(source, commit, self.online)
             self._catalogs[key] = catalog.read(files, builtin=source.via == "builtin")
             if self.online and source.via == "path":

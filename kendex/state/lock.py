@@ -99,7 +99,8 @@ def _record(key: Key, row: dict[str, Any], scope: Scope) -> Record:
             raise KendexError(f"{named.id!r} is not a valid item")
     texts = {name: row.get(name, "") for name in _TEXT_FIELDS} | {"origin": row.get("origin", key.name)}
     _require_texts(*texts.values())
-    baseline.parse(row.get("baseline", EMPTY), key)
+    if row.get("baseline"):
+        baseline.parse(row["baseline"], key)
     return Record(
         **texts,
         harnesses=harness_names(row.get("harnesses", ()), str(key)),

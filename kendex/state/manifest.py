@@ -7,14 +7,14 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kendex.errors import KendexError, nearest
 from kendex.formats import toml
 from kendex.formats.values import lookup, without_empty
 from kendex.harnesses.registry import harness_names
 from kendex.kinds.kind import NO_OPTIONS, Options
-from kendex.kinds.registry import KINDS, OFFERED_KINDS, kind_of
+from kendex.kinds.registry import KINDS, OFFERED_KINDS, TABLES, kind_named, kind_of
 from kendex.model import (
     BUILTIN,
     EMPTY,
@@ -30,17 +30,18 @@ from kendex.model import (
 from kendex.replay import reads
 from kendex.runtime.system.paths import upwards
 from kendex.state import address, baseline, constraints, forks, lock
-from kendex.state.constraints import Constraints
 from kendex.state.fields import Fields
 from kendex.state.scope import MANIFEST as FILE_NAME
 from kendex.state.scope import Scope
 
+if TYPE_CHECKING:
+    from kendex.state.constraints import Constraints
+
 SCHEMA = 5
 
-_ITEM_TABLES = {kind.table for kind in KINDS.values() if kind.table}
+_ITEM_TABLES = set(TABLES.values())
 _TABLES = {
     *_ITEM_TABLES,
-    *(table for kind in KINDS.values() for table in kind.option_tables),
     "allowed-content",
     "custom-hooks",
     "forks",
@@ -128,7 +129,7 @@ class Manifest:
         return self._fields.typed(self._data.get("custom-hooks", []), list, "custom-hooks")
 
     def is_custom_hook(self, key: Key) -> bool:
-        return key.kind == "hook" and key in self.items and bool(self.items[key].definition)
+        return key in self.items and kind_of(key).is_dispatched and bool(self.items[key].definition)
 
     def source(self, name: str) -> Source | None:
         if name == LOCAL:
@@ -157,7 +158,7 @@ class Manifest:
     def _stated_with(self, records: Records) -> list[Constraints]:
         in_force = [self.constraints] if self.constraints else []
         for key, record in records.items():
-            stated = baseline.parse(record.baseline, key).constraints
+            stated = baseline.parse(record.baseline, key).constraints if record.baseline else None
             if stated:
                 own = record.address if record.commit else f"path:{record.address}"
                 in_force.append(stated._replace(own_address=address.shortened(own)))
@@ -206,10 +207,13 @@ class Manifest:
 
     def _ignored_tables(self) -> list[str]:
         """Another tool may keep its own here. One that is a misspelling of ours is refused."""
-        ignored = [name for name in self._data if name not in _TABLES]
+        if self._data.keys() <= _TABLES:
+            return []
+        ours = _TABLES.union(*(kind_named(name).option_tables for name in OFFERED_KINDS))
+        ignored = [name for name in self._data if name not in ours]
         for name in ignored:
             usual = name.lower().replace("_", "-")
-            meant = _TABLES.intersection((usual, f"{usual}s", usual[:-1] + "ies"))
+            meant = ours.intersection((usual, f"{usual}s", usual[:-1] + "ies"))
             if usual in ("requires", "required", "requirement", "requirements"):
                 meant = {"require"}
             if meant:
@@ -241,7 +245,7 @@ class Manifest:
     def _offered_items(self) -> dict[Key, Declared]:
         items = {}
         for kind in OFFERED_KINDS:
-            heading = KINDS[kind].table
+            heading = TABLES[kind]
             for name, table in self.table(heading).items():
                 items[Key(kind, name)] = self._item(name, table, f"{heading}.{name}")
         return items
@@ -340,7 +344,7 @@ def load(scope: Scope) -> Manifest:
 
 
 def table_of(key: Key) -> tuple[str, str]:
-    return kind_of(key).table, key.name
+    return TABLES[key.kind], key.name
 
 
 def source_table(source: Source) -> dict[str, str]:

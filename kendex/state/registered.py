@@ -9,10 +9,9 @@ from collections.abc import Iterable
 from kendex.errors import KendexError
 from kendex.harnesses.registration import hook_table
 from kendex.harnesses.registration.hook_table import NamedHandlers
-from kendex.kinds import subfolder_entries
 from kendex.kinds.kind import Options, Target
 from kendex.kinds.registry import kind_of
-from kendex.model import REGISTRATION, RUNTIME, Item, Key, Output, Record, Records, checked_name
+from kendex.model import REGISTRATION, RUNTIME, SUBFOLDER_ENTRIES, Item, Key, Output, Record, Records, checked_name
 from kendex.replay import reads
 from kendex.runtime import table
 from kendex.state import lock
@@ -41,7 +40,7 @@ def records(scope: Scope, locked: Records) -> Records:
         return {}
     disk = Disk(scope)
     found = {}
-    shared = [REGISTRATION] if scope.is_global else [REGISTRATION, subfolder_entries.KEY]
+    shared = [REGISTRATION] if scope.is_global else [REGISTRATION, SUBFOLDER_ENTRIES]
     for key in shared:
         target = Target(key, (), scope.places, options=Options(hooks=hooks))
         found[key] = Record(outputs=kind_of(key).render(Item(key), {}, target).outputs)

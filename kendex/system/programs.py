@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
+from kendex import lazy
 from kendex.errors import KendexError
 from kendex.model import EMPTY
 from kendex.runtime.system import processes
@@ -30,7 +31,9 @@ def run(
 ) -> Finished:
     """`sink` gets the output as it comes, instead of the result."""
     try:
-        return processes.run(command, limits, cwd, _environment() | dict(variables), feed, sink)
+        return processes.run(
+            command, limits, cwd, _environment() | dict(variables), feed, sink, meanwhile=lazy.load_next
+        )
     except FileNotFoundError:
         raise KendexError(f"this needs `{command[0]}`, which is not on PATH. Install it.") from None
 

@@ -29,12 +29,22 @@ def _copy(source: str | os.DirEntry[str], mode: int, destination: str, skip_unre
         os.mkfifo(destination, stat.S_IMODE(mode))
 
 
+def copy_file(source: str, destination: str) -> None:
+    """Only its bytes and its mode."""
+    with open(source, "rb") as original, open(destination, "wb") as copied:
+        os.fchmod(copied.fileno(), stat.S_IMODE(os.stat(source).st_mode))
+        copied.write(original.read())
+
+
 def delete(path: str) -> bool:
     """Delete as much as this user may. Gives whether all of it is gone."""
     if os.path.islink(path) or not os.path.isdir(path):
         with suppress(OSError):
             os.unlink(path)
         return not os.path.lexists(path)
+    with suppress(OSError):
+        os.rmdir(path)  # It is often empty, and shutil takes a while to import.
+        return True
     import shutil
 
     shutil.rmtree(path, ignore_errors=True)

@@ -9,7 +9,7 @@ from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES, harness_names
 from kendex.kinds import tools
 from kendex.kinds.kind import Target
-from kendex.kinds.registry import KINDS
+from kendex.kinds.registry import kind_named
 from kendex.model import Blob, Details, Handler, Item, Key
 from kendex.runtime.dialects import vocabulary
 from kendex.runtime.lint import jobs
@@ -34,7 +34,7 @@ both_scopes = pytest.mark.parametrize("root", ["/project", None])
 
 def rendered(kind, harness, scope):
     item, files = RULE if kind == "rule" else SAMPLES[kind]
-    return KINDS[kind].render(item, files, Target(item.key, (harness.name,), scope.places))
+    return kind_named(kind).render(item, files, Target(item.key, (harness.name,), scope.places))
 
 
 @every_harness
@@ -46,8 +46,8 @@ def test_each_kind_is_owned_by_its_item_and_lands_where_the_harness_looks(harnes
     rendering = rendered(kind, harness, scope)
 
     assert rendering.unsupported == {}
-    assert all(KINDS[kind].owns(Key(kind, "sample"), output, scope.places) for output in rendering.outputs)
-    assert not any(KINDS[kind].owns(Key(kind, "other"), output, scope.places) for output in rendering.outputs)
+    assert all(kind_named(kind).owns(Key(kind, "sample"), output, scope.places) for output in rendering.outputs)
+    assert not any(kind_named(kind).owns(Key(kind, "other"), output, scope.places) for output in rendering.outputs)
     places = [place.path for place in places_of(harness, scope)]
     assert kind == "hook" or any(output.path.startswith(place) for output in rendering.outputs for place in places)
 
@@ -60,12 +60,12 @@ def test_a_rule_is_owned_by_its_item_and_lands_where_the_harness_looks(harness, 
     rendering = rendered("rule", harness, scope)
 
     assert bool(rendering.unsupported) == (harness.name == "cursor" and scope.is_global)
-    assert all(KINDS["rule"].owns(Key("rule", "sample"), output, scope.places) for output in rendering.outputs)
+    assert all(kind_named("rule").owns(Key("rule", "sample"), output, scope.places) for output in rendering.outputs)
     tiers = harness.rules.home if scope.is_global else harness.rules.project
     places = (*(place.path for place in places_of(harness, scope)), *(path for tier in tiers for path in tier))
     for output in rendering.outputs[:1]:
         assert output.path.startswith(places)
-        assert not KINDS["rule"].owns(Key("rule", "other"), output, scope.places)
+        assert not kind_named("rule").owns(Key("rule", "other"), output, scope.places)
 
 
 @pytest.mark.parametrize("kind", [*SAMPLES, "rule"])

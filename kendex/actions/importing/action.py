@@ -15,7 +15,6 @@ from kendex.install import local
 from kendex.install.apply.npm import NpmFailed
 from kendex.install.propose import Proposal
 from kendex.install.run import Run
-from kendex.kinds import claude_plugin
 from kendex.kinds.registry import kind_of
 from kendex.managers import hashes, rust_kendex
 from kendex.managers.survey import survey
@@ -153,7 +152,7 @@ def _prepare(candidate: Candidate, is_named: bool, progress: _Progress, context:
 def _require_same_bytes(taking: Taking, proposal: Proposal) -> None:
     """Rendering repairs what some harness would not load. An import must not."""
     key = taking.key
-    if key.kind != "skill":
+    if not kind_of(key).is_page_in_folder:
         if not taking.origin and kind_of(key).main_file:
             adopt.require_unchanged(proposal, key)
             from_toml.require_same_values(proposal, key)
@@ -169,7 +168,7 @@ def _require_same_bytes(taking: Taking, proposal: Proposal) -> None:
 
 
 def _require_nothing_lost(taking: Taking, parts: Sequence[Key], proposal: Proposal) -> None:
-    if taking.is_whole_plugin and not any(part.kind == claude_plugin.KIND.name for part in parts):
+    if taking.is_whole_plugin and not any(kind_of(part).is_whole_plugin for part in parts):
         raise KendexError("kendex cannot install it whole here")
     for part in parts:
         for reason in proposal.resolution.wanted[part].unsupported.values():

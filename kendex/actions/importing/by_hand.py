@@ -49,7 +49,7 @@ def in_place(found: list[Unmanaged], files: Files, context: Context) -> Taking:
     places = adopt.places_of(found, scope)
     paths = paths_of(found, scope)
     table: dict[str, object] = {"harnesses": sorted(adopt.served(found, context.workspace))}
-    if key.kind == "skill" and not any(map(os.path.islink, paths)):
+    if kind_of(key).is_page_in_folder and not any(map(os.path.islink, paths)):
         table["method"] = "copy"
     retired = context.as_found(places, files)
     return Taking(key, BY_HAND, table, None, files, retired, local.is_private(key, paths))
@@ -63,7 +63,7 @@ def content(found: list[Unmanaged], context: Context) -> Files:
     _require_own_files(paths_of(found, scope), scope)
     if not scope.is_global and any(output.path.startswith("$") for output in places):
         raise Stays("it is set up in your home, and the project's files may be shared")
-    if key.kind == "pi-extension":
+    if kind_of(key).is_package:
         return _pi_package(key.name, scope.locate(places[0].path))
     if len(places) == 1 and places[0].path.endswith(".toml") and not places[0].key:
         return {kind_of(key).main_file: from_toml.page(key.kind, scope.locate(places[0].path))}
@@ -94,7 +94,7 @@ def _pi_package(name: str, path: str) -> Files:
 
 def prepare(found: list[Unmanaged], context: Context, is_named: bool) -> list[Taking]:
     key = found[0].key
-    is_extension = key.kind == "pi-extension" and not found[0].output.key
+    is_extension = kind_of(key).is_package and not found[0].output.key
     if not kind_of(key).can_adopt and not is_extension:
         raise Stays(f"it is only a line in {context.scope.show(found[0].output.path)}, with nothing fetched for it")
     try:

@@ -6,6 +6,7 @@ from functools import partial
 
 from kendex.actions.importing import by_hand, fetched, from_apm, from_rust, hooks, plugins
 from kendex.actions.importing.taking import BY_HAND, Candidate, Context
+from kendex.kinds.registry import kind_of
 from kendex.managers import apm, apm_records
 from kendex.managers.installed import Installed
 from kendex.managers.unmanaged import owner_of
@@ -31,7 +32,7 @@ def candidates(context: Context, others: list[Installed]) -> Iterator[Candidate]
     for found in context.found:
         if owner(found):
             continue
-        if found.key.kind == "hook":
+        if kind_of(found.key).is_dispatched:
             handlers.append(found)
         else:
             by_key[found.key].append(found)

@@ -10,6 +10,7 @@ from kendex.actions.importing.taking import Taking
 from kendex.formats import frontmatter, toml
 from kendex.harnesses.rules import SCOPE_KEYS
 from kendex.install.propose import Proposal
+from kendex.kinds.registry import kind_of
 from kendex.managers import rulesync, rust_kendex
 from kendex.model import Blob, Record, Table
 from kendex.replay import reads
@@ -87,7 +88,7 @@ def _words(page: _Page) -> list[str]:
 
 
 def _differences(taking: Taking, old: _Page, new: _Page) -> list[str]:
-    if taking.key.kind != "rule":
+    if not kind_of(taking.key).is_instruction:
         found = _changed_fields(old, new)
     elif _when_loaded(old) != _when_loaded(new):
         found = [f"the loading ({_when_loaded(old)}, then {_when_loaded(new)})"]
@@ -109,8 +110,9 @@ def changes(taking: Taking, proposal: Proposal) -> list[str]:
     wanted = proposal.resolution.wanted.get(key, Record())
     if taking.manager == rust_kendex.NAME and _blocks_on_failure(wanted):
         return ["what a failure of the hook does (it lets the call through, then blocks it)"]
-    is_generated_skill = key.kind == "skill" and taking.manager == rulesync.MANAGER.name
-    if not taking.origin or not (is_generated_skill or key.kind in ("agent", "command", "rule")):
+    kind = kind_of(key)
+    is_rendered = not kind.is_page_in_folder or taking.manager == rulesync.MANAGER.name  # Others copy a skill.
+    if not taking.origin or not kind.main_file or not is_rendered:
         return []
     scope = proposal.scope
     before = proposal.workspace.taken_over.get(key, Record())
@@ -118,7 +120,7 @@ def changes(taking: Taking, proposal: Proposal) -> list[str]:
     phrases = []
     for old in _installed(before, scope):
         new = rendered.get(old.path)
-        if not new and key.kind in ("rule", "skill"):  # Its harness reads another's folder too.
+        if not new and (kind.is_instruction or kind.is_page_in_folder):  # Its harness reads another's folder too.
             new = next(iter(rendered.values()), None)
         differences = _differences(taking, old, new) if new else ["the place"]
         if differences:

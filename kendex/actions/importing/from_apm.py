@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from kendex.actions.importing import pages
 from kendex.actions.importing.taking import Context, Origin, Stays, Taking, at, has_same_fields
+from kendex.kinds.registry import kind_named, kind_of
 from kendex.managers import apm_records
 from kendex.managers.installed import Installed
 from kendex.model import Key, Output
@@ -35,7 +36,7 @@ def _part_at(path: str, package: str, context: Context) -> Key | None:
     kind = next((_KINDS[folder] for folder in folders if folder in _KINDS), None)
     if kind is None:
         raise Stays(f"kendex has no kind for {scope.show(path)}")
-    return Key(kind, package if kind == "hook" else re.sub(_SUFFIX, "", os.path.basename(path)))
+    return Key(kind, package if kind_named(kind).is_dispatched else re.sub(_SUFFIX, "", os.path.basename(path)))
 
 
 def _is_as_published(entry: Output, found: Key | None, catalog: Catalog, context: Context) -> bool:
@@ -88,7 +89,7 @@ class _Package:
             origin = Origin(self._source, self._catalog.commit, found, is_exact=True)
             taking = Taking(key, self._item.manager, table, origin, retired=context.as_found(outputs))
             edited = [output.path for output in outputs if output.path in changed]
-            if edited and key.kind == "hook":
+            if edited and kind_of(key).is_dispatched:
                 raise Stays(f"{context.scope.show(edited[0])} was edited, and a package's hooks cannot be forked")
             context.require_shareable(edited, is_named)
             yield pages.as_fork(taking, edited, table["harnesses"], context) if edited else taking

@@ -11,7 +11,7 @@ from kendex.errors import KendexError
 from kendex.kinds.registry import kind_of
 from kendex.managers import hashes, rust_kendex
 from kendex.managers.installed import Installed
-from kendex.managers.rust_kendex import Replaced
+from kendex.managers.rust_lock import Replaced
 from kendex.model import EXECUTABLE, Blob, Files, Key, is_commit
 from kendex.replay import reads
 from kendex.sources.catalog.catalog import Catalog
@@ -101,7 +101,7 @@ def _prepare(item: Replaced, context: Context, is_named: bool) -> list[Taking]:
         )
     if source.is_local or kind_of(key).has_members:
         return [taking]
-    if key.kind == "mcp-server":
+    if kind_of(key).is_launched:
         taking = _server(taking, item, catalog, context)
     else:
         catalog.load([found])

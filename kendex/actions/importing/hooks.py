@@ -10,6 +10,7 @@ from kendex.actions import plain_hooks
 from kendex.actions.importing.taking import BY_HAND, Candidate, Context, Stays, Taking
 from kendex.formats.values import without_empty
 from kendex.harnesses.registry import HARNESSES
+from kendex.kinds.registry import kind_of
 from kendex.managers.unmanaged import Unmanaged, handlers_in
 from kendex.model import Form, Key, Output, Table
 from kendex.runtime.events import TOOL_EVENTS
@@ -112,7 +113,7 @@ def candidates(everything: list[Unmanaged], context: Context) -> Iterator[Candid
         command = str(_command(found.value["hooks"])) if found.value else ""
         readers.setdefault((context.scope.locate(found.output.path), found.output.key, command), []).append(found)
     workspace = context.workspace
-    names = {key.name for key in (*workspace.manifest.items, *workspace.lock) if key.kind == "hook"}
+    names = {key.name for key in (*workspace.manifest.items, *workspace.lock) if kind_of(key).is_dispatched}
     for (path, event, _), alike in readers.items():
         first = alike[0]
         key = Key("hook", _name(first, names))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from kendex.actions.importing.taking import Origin
 from kendex.errors import KendexError
+from kendex.kinds.registry import kind_of
 from kendex.managers import gh_skill, hashes, marketplaces, skills_cli, upstreams
 from kendex.managers.installed import Installed
 from kendex.model import Blob, Files, Key, Source, is_commit
@@ -74,7 +75,7 @@ def _commit(item: Installed, source: Source, files: Files, latest: str) -> str:
 
 
 def _offered_at(catalog: Catalog, item: Installed, source: Source) -> Key:
-    main_file = "SKILL.md" if item.key.kind == "skill" else "package.json"
+    main_file = kind_of(item.key).main_file or "package.json"
     path = f"{upstreams.folder_in(catalog.snapshot, item)}/{main_file}".lstrip("/")
     for key, offered in catalog.items.items():
         if key.kind == item.key.kind and offered.files.get(main_file) == path:

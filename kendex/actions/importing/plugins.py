@@ -9,6 +9,7 @@ from kendex.actions.importing.taking import Context, Origin, Stays, Taking, at
 from kendex.formats.values import lookup
 from kendex.harnesses.registry import HARNESSES
 from kendex.kinds import claude_plugin, plugin_files
+from kendex.kinds.registry import kind_of
 from kendex.managers import gemini_extensions, hashes
 from kendex.managers.installed import Installed, document
 from kendex.model import MODULES, Blob, Files, Key, Source, is_commit
@@ -81,7 +82,7 @@ def _in_its_form(taking: Taking, item: Installed, catalog: Catalog, is_named: bo
     assert taking.origin
     bundle = catalog.items[taking.origin.found]
     plugin = catalog.plugin_of(bundle)
-    if any(need.kind == bundle.key.kind for need in bundle.needs):
+    if any(kind_of(need).is_group for need in bundle.needs):
         raise Stays("it depends on other plugins")
     if taking.is_whole_plugin and Key(claude_plugin.KIND.name, bundle.key.name) in catalog.items:
         return taking
@@ -165,7 +166,7 @@ def has_loaded(plugin: Installed, member: Key) -> bool:
         return reads.exists(f"{folder}/.codex-plugin/migrated-command-skills/source-command-{name}")
     if plugin.harness == "gemini" and member.kind == "command":
         return "commands" in gemini_extensions.own_parts(plugin)
-    if member.kind == "rule":
+    if kind_of(member).is_instruction:
         return plugin.harness == "gemini"
     return (plugin.harness, member.kind) != ("codex", "agent")
 

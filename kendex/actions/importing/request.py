@@ -13,7 +13,7 @@ from kendex.install.plan import Step
 from kendex.install.propose import Proposal, Request, propose
 from kendex.install.resolve.resolution import Resolution, Selection
 from kendex.install.run import Run
-from kendex.kinds.registry import kind_of
+from kendex.kinds.registry import NAMED_KINDS, kind_of
 from kendex.managers import rust_kendex
 from kendex.managers.installed import Installed
 from kendex.managers.survey import MANAGERS
@@ -46,7 +46,7 @@ def _with_sources(manifest: Manifest, takings: Sequence[Taking]) -> Manifest:
 
 def _fork_table(taking: Taking, origin: Origin, source: Source, sources: Sources) -> dict[str, object]:
     about = fork.about(sources.catalog(origin.source, origin.commit), forked_content(origin.found))
-    if origin.found.kind == "skill":
+    if kind_of(origin.found).is_page_in_folder:
         del about["data"]  # It was installed without its plugin, so its text must not be led to that plugin's files.
     if taking.details:
         about["data"] = taking.details.stored()
@@ -146,7 +146,7 @@ def _unasked_for(resolution: Resolution, takings: Sequence[Taking], workspace: W
     known = {*resolution.manifest.items, *workspace.lock, *(taking.key for taking in takings)}
     known |= with_needs((taking.key for taking in takings if taking.is_plugin), resolution.wanted)
     known |= workspace.taken_over.keys()
-    return {key for key in resolution.requirements.keys() - known if kind_of(key).table}
+    return {key for key in resolution.requirements.keys() - known if key.kind in NAMED_KINDS}
 
 
 def _narrower(resolution: Resolution, takings: Sequence[Taking]) -> dict[Key, list[str]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kendex.errors import KendexError
 from kendex.formats.values import lookup
+from kendex.kinds.registry import kind_of
 from kendex.managers.installed import Installed
 from kendex.managers.unmanaged import Unmanaged
 from kendex.model import EMPTY, Details, Files, Key, Output, Source, Table, tree
@@ -53,7 +54,7 @@ class Taking(NamedTuple):
 
     @property
     def is_plugin(self) -> bool:
-        return self.key.kind == "bundle"
+        return kind_of(self.key).is_group
 
     @property
     def is_whole_plugin(self) -> bool:

@@ -13,12 +13,13 @@ from kendex.cli.options import Where
 from kendex.cli.verb import Group, Operand, Option, UsageError, Value, verb
 from kendex.harnesses.registry import HARNESSES
 from kendex.install.run import Run
-from kendex.kinds.registry import KINDS, OFFERED_KINDS
+from kendex.kinds.registry import OFFERED_KINDS, kind_of
 from kendex.model import Key
 
 if TYPE_CHECKING:
     from kendex.sources.catalog.catalog import Catalog
 
+_OTHER_SPELLINGS = {"skill": "-s", "agent": "-a", "bundle": "-b", "pi-extension": "--pi-package"}
 _PARAMETERS = {kind.replace("-", "_"): kind for kind in OFFERED_KINDS}
 
 
@@ -39,7 +40,7 @@ def _definition(
 
 
 def _item_option(kind: str) -> Option:
-    spellings = " ".join((*KINDS[kind].short_flags, f"--{kind}"))
+    spellings = f"{_OTHER_SPELLINGS.get(kind, '')} --{kind}"
     return Option(spellings, f"Take this {kind}.", Value("NAME", complete=completers.offered(kind)), is_repeated=True)
 
 
@@ -107,7 +108,7 @@ def command(
     scope = where.one()
     settings = Settings(harnesses, copy, hold, options.split(optional), no_auto_skills, unpack)
     if definition:
-        if address or everything or rename or [key.kind for key in items] != ["mcp-server"]:
+        if address or everything or rename or len(items) != 1 or not kind_of(items[0]).is_launched:
             raise UsageError("--run and --url need exactly one --mcp-server NAME, and no SOURCE")
         return summary.show(define_server.define(scope, items[0], definition, settings, run), run, "already installed")
     if not (address or items or everything):

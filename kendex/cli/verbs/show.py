@@ -9,6 +9,7 @@ from kendex.cli.terminal import TerminalUser, counted
 from kendex.cli.verb import Operand, Option, UsageError, Value, verb
 from kendex.errors import KendexError, nearest
 from kendex.install.audit import scan
+from kendex.kinds.registry import kind_named, kind_of
 from kendex.reports.show import Shown, newer_commit, show
 from kendex.sources import tags
 
@@ -60,10 +61,11 @@ def _print_facts(shown: Shown, is_whole: bool) -> None:
     if not origin and not shown.foreign:
         origin = shown.source.name
     terminal.result(f"{shown.key} from {origin}" if origin else str(shown.key), "green")
+    is_group = kind_named(kind_of(shown.key).offered_as or shown.key.kind).is_group
     facts = {
         "about": textwrap.wrap(shown.description, _WIDTH - _INDENT),
         "versions": list(_versions(shown)),
-        "holds" if shown.key.kind in ("bundle", "plugin") else "needs": [str(key) for key in shown.needs],
+        "holds" if is_group else "needs": [str(key) for key in shown.needs],
         "may": shown.abilities,
         "audit": [f"{'stop' if hit.stops else 'note'}: {hit.sentence}" for hit in shown.hits],
         "context": _context(shown),

@@ -71,7 +71,7 @@ class Swap(NamedTuple):
         """Like `exchange`, but the target stays the file that it is."""
         incoming = reads.content(self.slot)
         if expected == self.before:
-            trees.copy(self.target, f"{self.slot}.old")
+            trees.copy_file(self.target, f"{self.slot}.old")
             os.rename(f"{self.slot}.old", self.slot)
         if not files.rewrite(self.target, incoming, lambda: disk.digest_at(self.target) == expected):
             raise ChangedMeanwhile(self.target)

@@ -3,8 +3,8 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from kendex.errors import ChangedMeanwhile, KendexError, explain
 from kendex.formats import preferences
@@ -12,7 +12,6 @@ from kendex.install.apply import entries, journal, recovery, reversal, stage, tr
 from kendex.install.apply.entries import Edit, SettingsFile
 from kendex.install.apply.footprint import Footprint
 from kendex.install.apply.journal import Change, Journal
-from kendex.install.apply.recovery import Recovery
 from kendex.install.apply.swap import Role, Swap
 from kendex.install.plan import STATE, Step
 from kendex.model import MODULES, REGISTRATION, RUNTIME, Digest, Key, Slot, entry_digest
@@ -22,24 +21,6 @@ from kendex.state.disk import Disk
 from kendex.state.scope import Scope, home
 
 _RUN = os.urandom(8).hex()
-
-
-@contextmanager
-def writing(scope: Scope, waiting: Callable[[], object]) -> Iterator[Recovery | None]:
-    """Be the scope's one writer. Gives what became of an interrupted command, if there was one."""
-    with locks.exclusive(home("locks", scope.id), waiting):
-        if not scope.is_global:
-            _refuse_links_in_state(scope)
-        yield recovery.recover(scope)
-
-
-def _refuse_links_in_state(scope: Scope) -> None:
-    Disk(scope).place(".kendex/state/stage/slot")  # It refuses a link that leads outside the project.
-    if not os.path.isdir(scope.state):
-        return
-    for name in os.listdir(scope.state):
-        if os.path.islink(f"{scope.state}/{name}"):
-            raise KendexError(f"{scope.state}/{name} is a link, which kendex never makes there. Delete it.")
 
 
 def record_interpreter() -> None:

@@ -18,7 +18,7 @@ def as_named_by(other: Source, own: Source, label: str) -> Source:
 
 def elsewhere(bundle: Key, stated: Table, own: Source) -> dict[Key, Source]:
     """Its members of other sources."""
-    members = baseline.parse(stated, bundle).elsewhere
+    members = baseline.parse(stated, bundle).elsewhere if stated else {}
     return {key: as_named_by(source, own, source.name) if source.remote else source for key, source in members.items()}
 
 

@@ -8,8 +8,10 @@ from kendex.harnesses.registration import hook_table
 from kendex.install.resolve import render
 from kendex.install.resolve.requirement import Requirement
 from kendex.install.resolve.resolution import Resolution
-from kendex.kinds import global_copy, pi_extension, runtime_parts, subfolder_entries
+from kendex.kinds import global_copy, runtime_parts, subfolder_entries
 from kendex.kinds.kind import Options
+from kendex.kinds.packages import has_hook_table, is_on_scopes_runtime, packages_in
+from kendex.kinds.registry import kind_of
 from kendex.model import (
     BUILTIN,
     MANIFEST,
@@ -17,6 +19,7 @@ from kendex.model import (
     POLICY_HOOK,
     REGISTRATION,
     RUNTIME,
+    SUBFOLDER_ENTRIES,
     Key,
     Record,
     Records,
@@ -30,7 +33,7 @@ from kendex.state.workspace import read_receipt
 def hook_runtime(resolution: Resolution) -> dict[Key, Requirement]:
     wanted = resolution.wanted
     lock = resolution.lock
-    if resolution.selection.focus is None or any(key.kind == "hook" for key in resolution.active):
+    if resolution.selection.focus is None or any(kind_of(key).is_dispatched for key in resolution.active):
         resolution.active.update((RUNTIME, REGISTRATION))
     elif any(_uses_runtime(records.get(key, Record())) for key in resolution.active for records in (wanted, lock)):
         resolution.active.add(RUNTIME)
@@ -48,7 +51,7 @@ def hook_runtime(resolution: Resolution) -> dict[Key, Requirement]:
 
 def _uses_runtime(record: Record) -> bool:
     """The scope's copy. A hook does, and so does a Pi package that has no copy of its own."""
-    return bool(record.handlers) or pi_extension.is_on_scopes_runtime(record)
+    return bool(record.handlers) or is_on_scopes_runtime(record)
 
 
 def _parts(wanted: Records) -> list[str]:
@@ -66,8 +69,8 @@ def _parts(wanted: Records) -> list[str]:
 def policy_hook(resolution: Resolution) -> dict[Key, Requirement]:
     """A policy does nothing by itself, so it brings the hook that runs it to each of its harnesses."""
     requirements = resolution.requirements
-    policies = {key: one for key, one in requirements.items() if key.kind == "policy" and one.enabled}
-    if any(key.kind == "policy" or key == POLICY_EXTENSION for key in resolution.active):
+    policies = {key: one for key, one in requirements.items() if kind_of(key).runners and one.enabled}
+    if any(kind_of(key).runners or key == POLICY_EXTENSION for key in resolution.active):
         is_named = resolution.selection.focus is None or POLICY_HOOK in resolution.active
         if not is_named and (policies or POLICY_HOOK in resolution.lock):
             resolution.active.add(POLICY_HOOK)
@@ -89,11 +92,11 @@ def policy_hook(resolution: Resolution) -> dict[Key, Requirement]:
 def add_subfolder_entries(resolution: Resolution) -> None:
     """They go to the top of the checkout, but never into a file that is committed there."""
     scope = resolution.scope
-    key = subfolder_entries.KEY
+    key = SUBFOLDER_ENTRIES
     if REGISTRATION in resolution.active:
         resolution.active.add(key)
     hooks = hook_table.of_records(resolution.wanted)
-    paths = subfolder_entries.files_for(hooks)
+    paths = subfolder_entries.files_for(hooks) if hooks else set()
     top = scope.checkout if paths else None
     if top is None or any(gitignore.is_tracked(top, path) for path in paths):
         return
@@ -133,15 +136,15 @@ def _global_packages(project: Scope) -> dict[Key, str]:
     scope = Scope()
     paths = {}
     receipt = read_receipt(scope)
-    for key, folder in pi_extension.packages_in(receipt).items():
-        if not pi_extension.has_hook_table(receipt[key]):
+    for key, folder in packages_in(receipt).items():
+        if not has_hook_table(receipt[key]):
             path = scope.show(folder.path)
             paths[key] = path if path.startswith("~") else os.path.relpath(path, f"{project.base}/.pi")
     return paths
 
 
 def add_global_copies(resolution: Resolution) -> None:
-    packages = pi_extension.packages_in(resolution.wanted)
+    packages = packages_in(resolution.wanted)
     if resolution.scope.is_global or not packages:
         return
     for package, path in _global_packages(resolution.scope).items():

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from kendex import __version__
+from kendex import __version__, lazy
 from kendex.errors import KendexError, explain
-from kendex.install.resolve import render
+from kendex.install.resolve import render, screen
 from kendex.install.resolve.resolution import Resolution
 from kendex.model import Key, Record, Source, is_from_newer_kendex
 from kendex.sources.fetch import snapshot
@@ -48,6 +48,8 @@ def run(resolution: Resolution, jobs: Iterable[Job]) -> dict[Key, Record]:
                 failure = error if isinstance(error, KendexError) else KendexError(explain(error))
                 resolution.failed.update(dict.fromkeys((job.key for job in group), failure))
 
+    if any(source.remote for source in sources):
+        lazy.load_meanwhile(render, screen)
     for_each(open_all, sources)
     rendered = {}
     for key in sorted(opened):
@@ -74,7 +76,7 @@ def _open(resolution: Resolution, source: Source, commit: str, jobs: list[Job]) 
             opened[job.key] = _Opened(catalog, _find(resolution, job, catalog, lost))
         except KendexError as error:
             resolution.failed[job.key] = error
-    catalog.load(found for _, found in opened.values())
+    catalog.load(found for key, (_, found) in opened.items() if resolution.requirements[key].enabled)
     return opened
 
 

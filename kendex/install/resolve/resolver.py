@@ -16,7 +16,7 @@ from kendex.install.resolve.resolution import AS_LOCKED, Resolution, Selection
 from kendex.kinds.kind import Options
 from kendex.kinds.registry import kind_of
 from kendex.model import Key, Record, Records, is_from_newer_kendex, with_needs
-from kendex.sources.comparison import compare
+from kendex.sources import comparison
 from kendex.sources.store import Sources
 from kendex.state.manifest import Manifest
 from kendex.state.scope import Scope
@@ -121,7 +121,7 @@ def _updated(
     if requirement.source.via == "manifest":
         return in_place if record.version == __version__ else Job(key, "")
     latest = resolution.sources.latest(requirement.source)
-    found, has_changed = compare(latest, requirement.named(key), record, resolution.lock)
+    found, has_changed = comparison.compare(latest, requirement.named(key), record, resolution.lock)
     if not found:
         resolution.gone.add(key)
         return in_place

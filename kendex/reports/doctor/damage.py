@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import Obstacle
 from kendex.install.plan import differences
+from kendex.kinds.registry import kind_of
 from kendex.model import Key, Output
 from kendex.reports.doctor.installs import Install, Owned
 from kendex.reports.status import ScopeStatus
@@ -54,9 +55,10 @@ def of_hooks(status: ScopeStatus, install: Install, harness: str) -> Iterator[Ob
     running = {install.item(name) for name, _ in install.hooks_in(harness)}
     wanted = status.resolution.wanted
     for key, record in wanted.items():
-        if key.kind != "hook" or Key(key.kind, key.slug) not in running:
+        if not kind_of(key).is_dispatched or Key(key.kind, key.slug) not in running:
             continue
-        holders = [key, *(need for need in record.needs if need in wanted)]  # A plugin's scripts are in its tree.
+        trees = [need for need in record.needs if need in wanted and kind_of(need).is_shared_tree]
+        holders = [key, *trees]  # A plugin's scripts are in its tree.
         needed = [Owned(holder, output) for holder in holders for output in wanted[holder].outputs]
         for owned in needed:
             for obstacle in _of_output(status, owned, may_differ=True):

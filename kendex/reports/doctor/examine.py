@@ -142,7 +142,7 @@ def examine(workspace: Workspace, yes: bool = False) -> Report:
     report = Report({}, [], {}, [])
     if workspace.lock_error:
         report.findings.append(("", Obstacle(workspace.lock_error, "Until then, this is what was last installed.")))
-    for key in sorted(key for key in status.items if key.kind == "hook"):
+    for key in sorted(key for key in status.items if kind_of(key).is_dispatched):
         item = status.items[key]
         if item.has(Cause.PENDING):
             obstacle = Obstacle(f"{key} is not installed as declared", damage.apply_fix(scope), key.slug)
@@ -154,7 +154,7 @@ def examine(workspace: Workspace, yes: bool = False) -> Report:
     for install in installs.find(scope, status.resolution.wanted):
         for name in sorted({name for _, handler in install.hooks for name in handler.harnesses}):
             examination.examine(install, HARNESSES[name])
-    if any(key.kind == claude_plugin.KIND.name and record.outputs for key, record in workspace.lock.items()):
+    if any(kind_of(key).is_whole_plugin and record.outputs for key, record in workspace.lock.items()):
         report.findings.extend((claude_plugin.HARNESS, obstacle) for obstacle in claude_plugin.obstacles(scope))
     if examination.not_run:
         names = ", ".join(sorted(examination.not_run))

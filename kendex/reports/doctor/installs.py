@@ -1,9 +1,11 @@
 """The folders of hooks in a scope, each with what registers it: the scope's own, and those in Pi packages."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kendex.formats.values import list_at, table_at
 from kendex.harnesses.record import Harness
@@ -11,13 +13,15 @@ from kendex.harnesses.registration import hook_table, outputs
 from kendex.harnesses.registration.hook_table import NamedHandlers
 from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.settings import document
-from kendex.kinds import pi_extension
+from kendex.kinds.packages import VENDOR, has_hook_table, is_on_scopes_runtime, packages_in
 from kendex.model import BUILTIN, REGISTRATION, RUNTIME, Handler, Key, Output, Record, Records, Table, tree
 from kendex.runtime import table
-from kendex.sources.catalog.catalog import Catalog
 from kendex.sources.store import Sources
 from kendex.state.disk import files_at, inspect, names_in
 from kendex.state.scope import Scope
+
+if TYPE_CHECKING:
+    from kendex.sources.catalog.catalog import Catalog
 
 
 class Owned(NamedTuple):
@@ -63,20 +67,20 @@ def _rows(root: str) -> list[Table]:
 
 
 def _in_package(scope: Scope, key: Key, record: Record, folder: Output) -> Install:
-    root = scope.locate(f"{folder.path}/{pi_extension.VENDOR}")
+    root = scope.locate(f"{folder.path}/{VENDOR}")
     hooks = [(str(row.get("name")), Handler(str(row.get("event")), harnesses=("pi",))) for row in _rows(root)]
     if not hooks:  # It runs policies, or has lost its table. It still gets a row.
         hooks = [("", Handler("PreToolUse", harnesses=("pi",)))]
     listing = [Owned(key, output) for output in record.outputs if output.key == ("packages",)]
     files = [Owned(key, output) for output in record.outputs if output.path.startswith(folder.path)]
-    holder = scope.locate(scope.places.kendex) if pi_extension.is_on_scopes_runtime(record) else root
+    holder = scope.locate(scope.places.kendex) if is_on_scopes_runtime(record) else root
     return Install(root, f"{holder}/runtime", hooks, files, {"pi": listing}, key.name)
 
 
 def find(scope: Scope, records: Records) -> Iterator[Install]:
     yield _own(scope, records)
-    for key, folder in sorted(pi_extension.packages_in(records).items()):
-        if pi_extension.has_hook_table(records[key]):
+    for key, folder in sorted(packages_in(records).items()):
+        if has_hook_table(records[key]):
             yield _in_package(scope, key, records[key], folder)
 
 

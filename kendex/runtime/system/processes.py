@@ -130,7 +130,7 @@ class _Pipes:
             kept += chunk
 
 
-def _wait(child: subprocess.Popen[bytes], pipes: _Pipes, limits: Limits) -> int | None:
+def _wait(child: subprocess.Popen[bytes], pipes: _Pipes, limits: Limits, meanwhile: Callable[[], bool]) -> int | None:
     last_sign = time.monotonic()
     deadline = last_sign + limits.seconds
     while child.poll() is None:
@@ -139,7 +139,7 @@ def _wait(child: subprocess.Popen[bytes], pipes: _Pipes, limits: Limits) -> int 
             return None
         if not pipes.reading:
             pipes.exchange(0.0002)  # It has closed its output, and is about to end.
-        elif pipes.exchange(_TICK) or limits.alive():
+        elif pipes.exchange(0) or (not meanwhile() and (pipes.exchange(_TICK) or limits.alive())):
             last_sign = now
     return child.returncode
 
@@ -153,8 +153,12 @@ def run(
     sink: Callable[[bytes], object] | None = None,
     merge_errors: bool = False,
     hold_input_open: bool = False,
+    meanwhile: Callable[[], bool] = bool,
 ) -> Finished:
-    """Run a command to its end or to a limit. `sink` gets its output as it comes, instead of the result."""
+    """Run a command to its end or to a limit. `sink` gets its output as it comes, instead of the result.
+
+    `meanwhile` does a little other work while the command is silent, and gives whether there was any.
+    """
     child = subprocess.Popen(
         command,
         stdin=subprocess.PIPE if isinstance(feed, bytes) else feed,
@@ -170,7 +174,7 @@ def run(
         try:
             pipes = _Pipes(child, feed if isinstance(feed, bytes) else b"", sink)
             pipes.holds_input_open = hold_input_open
-            code = _wait(child, pipes, limits)
+            code = _wait(child, pipes, limits, meanwhile)
         finally:
             if code is None or code < 0:
                 _end_group(child)

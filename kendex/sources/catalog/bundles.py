@@ -2,7 +2,7 @@
 
 from kendex.errors import KendexError, nearest
 from kendex.formats import frontmatter
-from kendex.kinds.registry import KINDS, OFFERED_KINDS
+from kendex.kinds.registry import OFFERED_KINDS, TABLES
 from kendex.model import Item, Key, Table
 from kendex.state import baseline
 from kendex.state.scope import MANIFEST
@@ -13,7 +13,7 @@ def _own_members(key: Key, table: Table) -> list[Key]:
     for member in members:
         if member.kind not in OFFERED_KINDS or not member.name:
             raise KendexError(f"{MANIFEST}: {member.id.rstrip('/')!r} in [bundles.{key.name}] is not KIND/NAME")
-    members += [Key(kind, name) for kind in OFFERED_KINDS for name in frontmatter.words(table.get(KINDS[kind].table))]
+    members += [Key(kind, name) for kind in OFFERED_KINDS for name in frontmatter.words(table.get(TABLES[kind]))]
     return members
 
 

@@ -9,10 +9,10 @@ from kendex.errors import KendexError
 from kendex.formats import frontmatter
 from kendex.formats.values import lookup
 from kendex.harnesses.content import is_true
-from kendex.kinds.registry import OFFERED_KINDS
+from kendex.kinds.registry import OFFERED_KINDS, kind_of
 from kendex.kinds.surroundings import SOURCE_FILES, PluginFacts
 from kendex.model import EMPTY, RUNTIME, Blob, Files, Item, Key, valid_name, value_digest
-from kendex.sources.catalog import files, layouts
+from kendex.sources.catalog import files, layouts, pi
 from kendex.sources.catalog.listing import Listing
 from kendex.sources.fetch.snapshot import FetchError, Snapshot, check_total
 from kendex.state.limits import MAX_FILE
@@ -38,7 +38,7 @@ class Catalog(Listing):
             items,
             cache(self._hash),
             {key: item.aliases for key, item in items.items() if item.aliases},
-            {key: item.needs for key, item in items.items() if key.kind == "bundle"},
+            {key: item.needs for key, item in items.items() if kind_of(key).is_group},
             {key for key, item in items.items() if item.problem or item.remote},
         )
 
@@ -53,8 +53,9 @@ class Catalog(Listing):
         return self._tree_hashes[id(tree)]
 
     def _hash(self, key: Key) -> str:
-        if key.kind == "claude-plugin":  # It is the tree again, and whoever accepts that content accepts both.
-            key = Key(SOURCE_FILES.kind, key.name)
+        kind = kind_of(key)
+        if kind.is_whole_plugin:  # It is the tree again, and whoever accepts that content accepts both.
+            key = Key(kind.files_kind, key.name)
         item = self.items[key]
         handlers = [list(handler.stored().values()) for handler in item.handlers]
         return value_digest([self._tree_hash(item.files), handlers, item.needs, item.details.stored(), item.remote])
@@ -66,14 +67,13 @@ class Catalog(Listing):
 
     def everything(self) -> list[Key]:
         """What `--all` means: each thing once. Some may be unusable."""
-        return [key for key in self.shown() if key.kind != "bundle" and key not in self._repeated]
+        return [key for key in self.shown() if not kind_of(key).is_group and key not in self._repeated]
 
     def internal(self, keys: Iterable[Key]) -> list[Key]:
         """The skills among these that their authors keep for themselves, with `metadata.internal`."""
         items = [self.items[key] for key in keys]
         self.snapshot.load(path for item in items for path in item.files.values())
-        pages = {item.key: item.files["SKILL.md"] for item in items if item.key.kind == "skill" and item.files}
-        return [key for key, path in pages.items() if self._is_internal(path)]
+        return [key for key, path in _pages_in_folders(items).items() if self._is_internal(path)]
 
     def _is_internal(self, path: str) -> bool:
         try:
@@ -101,7 +101,7 @@ class Catalog(Listing):
         return {key: plugin for plugin in self._plugins.values() if not plugin.root for key in plugin.members}
 
     def plugin_of(self, item: Item) -> PluginFacts | None:
-        if item.key.kind in ("bundle", SOURCE_FILES.kind):
+        if kind_of(item.key).is_group or kind_of(item.key).is_shared_tree:
             return self._plugins.get(item.key.name)
         return self._plugins.get(item.details.plugin) or self._plugins_by_member.get(item.key)
 
@@ -119,12 +119,12 @@ class Catalog(Listing):
 
     @cached_property
     def skills_by_folder(self) -> dict[str, Key]:
-        skills = (item for item in self.items.values() if item.key.kind == "skill" and item.files and not item.problem)
-        return {posixpath.dirname(item.files["SKILL.md"]): item.key for item in skills}
+        pages = _pages_in_folders(item for item in self.items.values() if not item.problem)
+        return {posixpath.dirname(path): key for key, path in pages.items()}
 
     def plugin_members(self, name: str) -> list[Key]:
         """What another marketplace's entry of this name means by pointing here."""
-        bundles = [item for key, item in self.items.items() if key.kind == "bundle" and key not in self.unusable]
+        bundles = [item for key, item in self.items.items() if kind_of(key).is_group and key not in self.unusable]
         at_the_root = [item for item in bundles if item.details.folder and item.details.folder.is_root]
         meant = [item for item in bundles if item.key.name == name] or at_the_root
         members = [member for bundle in meant for member in bundle.needs]
@@ -150,6 +150,12 @@ class Catalog(Listing):
             raise KendexError(f"{key} cannot be installed: {error}") from None
 
 
+def _pages_in_folders(items: Iterable[Item]) -> dict[Key, str]:
+    """The path of each skill's own page."""
+    skills = (item for item in items if kind_of(item.key).is_page_in_folder and item.files)
+    return {item.key: item.files[kind_of(item.key).main_file] for item in skills}
+
+
 def _without_broken_members(bundle: Item, items: Mapping[Key, Item]) -> Item:
     broken = [items[key] for key in bundle.needs if key in items and items[key].problem]
     if bundle.remote or not broken:
@@ -170,7 +176,7 @@ def _source_files(snapshot: Snapshot) -> Item:
 
 def _check_items(items: dict[Key, Item]) -> None:
     """Mark those that cannot be installed, and each command that has the name of a skill."""
-    skill_names = {key.name.rpartition("/")[2] for key in items if key.kind == "skill"}
+    short_names = {(key.kind, key.name.rpartition("/")[2]) for key in items}
     trees = {id(item.files): item.files for item in items.values()}  # A tree that items share is checked once.
     flaws = {identity: files.flaw(tree) for identity, tree in trees.items()}
     for key, item in items.items():
@@ -179,17 +185,17 @@ def _check_items(items: dict[Key, Item]) -> None:
             items[key] = item._replace(problem="its name is not a valid name")
         elif flaw:
             items[key] = item._replace(files={}, problem=flaw)
-        elif key.kind == "command" and key.name.rpartition("/")[2] in skill_names:
+        elif (kind_of(key).may_install_as, key.name.rpartition("/")[2]) in short_names:
             items[key] = item.with_details(has_namesake=True)  # Some harnesses take it as a skill.
 
 
 def read(snapshot: Snapshot, builtin: bool = False) -> Catalog:
     survey = layouts.scan(snapshot)
     items = survey.items
-    if not builtin and any(key.kind in ("skill", "agent", "command") for key in items):
+    if not builtin and any(kind_of(key).refers_to_source for key in items):
         items[SOURCE_FILES] = _source_files(snapshot)
     _check_items(items)
     items.update({bundle.key: _without_broken_members(bundle, items) for bundle in survey.of_kind("bundle")})
     if builtin:
-        items[RUNTIME] = Item(RUNTIME, files.gather(snapshot, layouts.RUNTIME))
+        items[RUNTIME] = Item(RUNTIME, files.gather(snapshot, pi.RUNTIME))
     return Catalog(snapshot, items, survey.repeated, survey.warnings, survey.plugins)

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from kendex import lazy
 from kendex.errors import KendexError
-from kendex.kinds.registry import KINDS
+from kendex.kinds.registry import TABLES, kind_named
 from kendex.model import LINK, SUBMODULE, Details, Item, Key, folders_above, valid_name
 from kendex.sources.catalog import files
 from kendex.sources.catalog.survey import MAX_DEPTH, Survey, attempt, below, is_sample, is_template
 
-MAIN = {name: kind.main_file for name, kind in KINDS.items() if kind.main_file}
-FOLDERS = {name: KINDS[name].table for name in MAIN if name != "rule"}  # Rules have a layout of their own.
+FOLDERS = {kind: TABLES[kind] for kind in ("skill", "agent", "command")}  # Rules have a layout of their own.
 PORTABLE_NAME = lazy.pattern(r"(?=.{1,64}\Z)[a-z0-9]+(?:-[a-z0-9]+)*")  # as the Agent Skills rules have it
 
 _SUFFIX = lazy.pattern(r"(?:\.agent|\.prompt|\.chatmode)?\.md$", re.I)
@@ -93,7 +92,7 @@ def at(survey: Survey, kind: str, path: str | None) -> list[Found]:
     """What a manifest means by a path: one item, or a folder of them."""
     if path is None:
         return []
-    if kind != "skill":
+    if not kind_named(kind).is_folder:
         if path not in survey.snapshot.modes:
             return documents_in(survey, kind, path)
         name = posixpath.basename(path)
@@ -125,19 +124,21 @@ def _skill(key: Key, survey: Survey, folder: str) -> Item:
     else:
         item = survey.whole(key, "")._replace(aliases=(survey.snapshot.name,))
     others = {name: path for name, path in item.files.items() if name.lower() != "skill.md"}
-    return item._replace(files={MAIN["skill"]: real, **others})
+    return item._replace(files={kind_named("skill").main_file: real, **others})
 
 
 def _item(key: Key, survey: Survey, found: Found) -> Item:
-    if found.kind == "skill":
+    if kind_named(found.kind).is_folder:
         return _skill(key, survey, found.path)
     if survey.snapshot.modes[found.path] in (LINK, SUBMODULE):
         raise KendexError(files.bad_link(found.path))
     if found.path.endswith(".toml"):
         description = str(survey.document(found.path).get("description", ""))
-        return Item(key, {MAIN[found.kind]: found.path}, description, details=Details(dialect="gemini"))
+        return Item(key, {kind_named(found.kind).main_file: found.path}, description, details=Details(dialect="gemini"))
     is_copilot = found.path.lower().endswith((".agent.md", ".chatmode.md", ".prompt.md"))
-    return Item(key, {MAIN[found.kind]: found.path}, details=Details(dialect="copilot" if is_copilot else ""))
+    return Item(
+        key, {kind_named(found.kind).main_file: found.path}, details=Details(dialect="copilot" if is_copilot else "")
+    )
 
 
 def _same(survey: Survey, one: Item, other: Item) -> bool:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from kendex.errors import KendexError
 from kendex.formats import frontmatter
+from kendex.kinds.registry import kind_of
 from kendex.model import Files, Item, Key
 from kendex.sources.catalog.catalog import Catalog
-from kendex.sources.catalog.content import MAIN
 
 _MAX_PREVIEWED = 60
 
@@ -29,9 +29,13 @@ class Row(NamedTuple):
         return Key(self.kind, self.name)
 
 
+def _page_name(item: Item) -> str:
+    return kind_of(item.key).main_file or "README.md"
+
+
 def _page(item: Item) -> str:
     """The file that describes an item, where the catalog has not read that already."""
-    return "" if item.description else item.files.get(MAIN.get(item.key.kind, "README.md"), "")
+    return "" if item.description else item.files.get(_page_name(item), "")
 
 
 def _description(data: bytes, path: str) -> str:
@@ -47,7 +51,7 @@ def _description(data: bytes, path: str) -> str:
 
 
 def description_of(item: Item, files: Files) -> str:
-    page = files.get(MAIN.get(item.key.kind, "README.md"))
+    page = files.get(_page_name(item))
     return item.description or (_description(page.data, _page(item)) if page else "")
 
 
@@ -71,7 +75,7 @@ def preview(catalog: Catalog, row: Row) -> list[str]:
 
 
 def _members(catalog: Catalog, item: Item) -> list[str]:
-    if item.key.kind != "bundle":
+    if not kind_of(item.key).is_group:
         return []
     if item.remote:  # They are not of this catalog.
         return [need.id for need in item.needs]
@@ -92,7 +96,7 @@ def rows(catalog: Catalog, read_files: bool = True) -> list[Row]:
             try:
                 description = _description(catalog.snapshot.read(pages[key]), pages[key])
             except KendexError as error:
-                if key.kind in MAIN:  # A README that cannot be read spoils nothing.
+                if kind_of(key).main_file:  # A README that cannot be read spoils nothing.
                     problem = str(error)
         members = _members(catalog, item)
         found.append(Row(key.kind, catalog.name(key).name, description, key.name, members, item.remote, problem))

@@ -9,6 +9,7 @@ from kendex import lazy
 from kendex.errors import KendexError
 from kendex.formats import frontmatter
 from kendex.formats.values import lookup, without_empty
+from kendex.kinds.registry import kind_named
 from kendex.model import Item, Key, Table
 from kendex.sources.catalog import bundles, content, files, header, hook_files, servers
 from kendex.sources.catalog.survey import Survey, attempt, is_sample, texts
@@ -88,7 +89,7 @@ def last_resort(survey: Survey) -> None:
 
 
 def _role(survey: Survey, agent: Item) -> str:
-    return str(survey.front_matter(agent.files[content.MAIN["agent"]]).get("role")).lower()
+    return str(survey.front_matter(agent.files[kind_named("agent").main_file]).get("role")).lower()
 
 
 def relate(survey: Survey) -> None:

@@ -1,10 +1,13 @@
 """Every layout, tried on one snapshot."""
 
+from kendex import lazy
 from kendex.sources.catalog import copilot, flat, marketplace, pi, pi_singles, policies, rules, skills
 from kendex.sources.catalog.survey import Survey
 from kendex.sources.fetch.snapshot import Snapshot
 
-RUNTIME = pi.RUNTIME
+
+def load_meanwhile() -> None:
+    lazy.load_meanwhile(marketplace, flat, copilot, pi, skills, policies, rules, pi_singles)
 
 
 def scan(snapshot: Snapshot) -> Survey:

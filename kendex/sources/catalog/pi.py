@@ -10,7 +10,8 @@ from kendex import lazy
 from kendex.errors import KendexError
 from kendex.formats.values import lookup, table_at
 from kendex.kinds import runtime_parts
-from kendex.kinds.pi_extension import HOOK_TABLE, VENDOR
+from kendex.kinds.packages import HOOK_TABLE, VENDOR
+from kendex.kinds.registry import kind_named
 from kendex.model import EXECUTABLE, FILE, MODULES, Blob, Item, Key, Table, folders_above, valid_name
 from kendex.sources.catalog import content, files
 from kendex.sources.catalog.content import Found
@@ -68,7 +69,7 @@ def _matches(pattern: str, path: str) -> bool:
 
 def _content(survey: Survey, root: str, kind: str, stated: list[str]) -> list[Found]:
     def takes(pattern: str, found: Found) -> bool:
-        main = posixpath.join(found.path, content.MAIN[kind]) if kind == "skill" else found.path
+        main = posixpath.join(found.path, kind_named(kind).main_file) if kind_named(kind).is_folder else found.path
         whole = posixpath.normpath(posixpath.join(root, pattern))
         return _matches(whole, main) or fnmatchcase(posixpath.basename(found.path), pattern)
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from kendex import lazy
 from kendex.formats.values import lookup
-from kendex.kinds.pi_extension import HOOK_TABLE
+from kendex.kinds.packages import HOOK_TABLE
 from kendex.model import MODULES, Item, Key, valid_name
 from kendex.sources.catalog.survey import Survey, texts
 

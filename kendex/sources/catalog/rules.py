@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from kendex import lazy
 from kendex.errors import KendexError
@@ -123,6 +122,8 @@ def _links_in(survey: Survey, path: str, text: str) -> dict[str, str]:
     if "](" not in text and "@" not in text:  # This is far quicker than the pattern.
         return {}
     found = {}
+    from urllib.parse import unquote
+
     for link in rule_files.LINK.findall(text):
         stated = unquote(link.removeprefix("mdc:"))
         target = survey.file("" if link.startswith("mdc:") else posixpath.dirname(path), stated)
