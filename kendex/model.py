@@ -65,11 +65,9 @@ def checked_name(name: str, where: str) -> str:
 
 def inside(path: str) -> bool:
     """Whether `path` is relative and can only lead downwards, and not into a git folder, on any system."""
-    if "\0" in path:
-        return False
     parts = path.lower().replace("\\", "/").split("/")
-    has_drive = len(parts[0]) == 2 and parts[0][0].isalpha() and parts[0][1] == ":"
-    return not has_drive and _NOT_NAMES.isdisjoint(parts)
+    has_drive = parts[0][1:] == ":" and path[0].isalpha()
+    return not has_drive and "\0" not in path and _NOT_NAMES.isdisjoint(parts)
 
 
 def folders_above(path: str) -> list[str]:

@@ -45,10 +45,10 @@ class Document(NamedTuple):
 
 def read(data: bytes, where: str) -> Document:
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise KendexError(f"{where} is not UTF-8 text. Save the file as UTF-8.") from None
-    is_old_mac = bool(re.match(r"---\r[^\r\n]", text))
+    is_old_mac = text.startswith("---\r") and text[4:5] not in ("", "\r", "\n")
     if is_old_mac:
         text = text.replace("\r", "\n")
     closed = _FENCED.match(text)

@@ -131,10 +131,14 @@ def followed(item: Item, files: Files, target: Target) -> Followed:
     return Followed(result, tuple(dict.fromkeys(rewriter.needs)), tuple(sorted(rewriter.neighbours)), tuple(notes))
 
 
+def _may_refer(text: str) -> bool:
+    return "../" in text or "](" in text
+
+
 def from_file(document: Document, target: Target) -> tuple[Document, tuple[Key, ...]]:
     """For an agent or a command, and what it then needs. The model is not told where that file is."""
     surroundings = target.surroundings
-    if not surroundings or ("../" not in document.body and "](" not in document.body):
+    if not surroundings or not _may_refer(document.body):
         return document, ()
     needs: list[Key] = []
 
@@ -143,5 +147,6 @@ def from_file(document: Document, target: Target) -> tuple[Document, tuple[Key, 
         within = _in_tree(meant, surroundings, target, needs)
         return fit_for_shell(within, found.string[: found.start()]) + _slash(found[0]) if within else found[0]
 
-    body = re.sub(_FROM_A_FILE, led, document.body)
+    lines = document.body.split("\n")
+    body = "\n".join(re.sub(_FROM_A_FILE, led, line) if _may_refer(line) else line for line in lines)
     return Document(document.fields, body, document.valid and not needs), tuple(dict.fromkeys(needs))

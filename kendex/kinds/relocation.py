@@ -67,8 +67,10 @@ class _Mover:
             return {name: self.moved(inner) for name, inner in value.items()}
         if not isinstance(value, str):
             return value
-        text = re.sub(self._roots, self._root_at, self._unquoted(value))
-        if self._target.surroundings:
+        text = value
+        if "PLUGIN_ROOT" in text or self._plugin.dialect != "claude":
+            text = re.sub(self._roots, self._root_at, self._unquoted(text))
+        if self._target.surroundings and "${" in text:
             text = re.sub(OPTION, self._option, re.sub(_DATA, self._data, text))
         text = plugin_names.with_installed_items(text, self._plugin, self._target, self.needs)
         text = plugin_names.with_installed_tools(text, self._plugin, self._target)

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from glob import glob
@@ -44,15 +45,22 @@ def tokens(size: int) -> int:
     return math.ceil(size / BYTES_PER_TOKEN)
 
 
-def _bytes(path: str) -> bytes:
+def _regular_bytes(path: str, status: os.stat_result) -> bytes:
+    """Empty for what is no file, or cannot be read."""
     with suppress(OSError):
-        return reads.content(path) if os.path.isfile(path) else b""
+        return reads.content_of_size(path, status.st_size) if stat.S_ISREG(status.st_mode) else b""
     return b""
 
 
-def _fields(path: str) -> dict[str, Any]:
+def _bytes(path: str) -> bytes:
+    with suppress(OSError):
+        return _regular_bytes(path, os.stat(path))
+    return b""
+
+
+def _fields(path: str, data: bytes) -> dict[str, Any]:
     try:
-        return frontmatter.read(_bytes(path), path).fields
+        return frontmatter.read(data, path).fields
     except KendexError:
         return {}
 
@@ -79,7 +87,7 @@ def _is_always_on(path: str, name: str) -> bool:
     """A harness takes no notice of globs in another's spelling."""
     folder = RULES[name].folder
     assert folder
-    fields = _fields(path)
+    fields = _fields(path, _bytes(path))
     if not folder.takes_requests and not (folder.understands and folder.understands(fields)):
         return True
     return rule.parse(fields, name).is_always_on
@@ -177,7 +185,7 @@ class _Skills:
             return None
         identity = (status.st_dev, status.st_ino)
         if identity not in self._fields_by_file:
-            self._fields_by_file[identity] = _fields(path)
+            self._fields_by_file[identity] = _fields(path, _regular_bytes(path, status))
         return self._fields_by_file[identity]
 
     def descriptions(self, harness: Harness) -> dict[str, str]:

@@ -3,6 +3,10 @@
 import os
 import stat
 from contextlib import suppress
+from io import FileIO
+
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+_CHUNK = 64 << 10
 
 
 def copy(source: str, destination: str, skip_unreadable: bool = False) -> None:
@@ -24,16 +28,24 @@ def _copy(source: str | os.DirEntry[str], mode: int, destination: str, skip_unre
     elif stat.S_ISLNK(mode):
         shutil.copy2(os.fspath(source), destination, follow_symlinks=False)
     elif stat.S_ISREG(mode):
-        shutil.copy2(source, destination)
+        _copy_bytes(source, destination)
+        shutil.copystat(source, destination)
     elif stat.S_ISFIFO(mode):
         os.mkfifo(destination, stat.S_IMODE(mode))
 
 
+def _copy_bytes(source: str | os.DirEntry[str], destination: str) -> None:
+    """For a small file, `shutil.copyfile` takes twice as long. The copy is private until it is given a mode."""
+    with FileIO(source) as original, FileIO(os.open(destination, _NEW_FILE, 0o600), "w") as copied:
+        while chunk := original.read(_CHUNK):
+            while chunk:
+                chunk = chunk[copied.write(chunk) :]
+
+
 def copy_file(source: str, destination: str) -> None:
     """Only its bytes and its mode."""
-    with open(source, "rb") as original, open(destination, "wb") as copied:
-        os.fchmod(copied.fileno(), stat.S_IMODE(os.stat(source).st_mode))
-        copied.write(original.read())
+    _copy_bytes(source, destination)
+    os.chmod(destination, stat.S_IMODE(os.stat(source).st_mode))
 
 
 def delete(path: str) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from stringzilla import find  # `bytes.find`, ten times as fast
+
 from kendex.formats.values import as_list
 from kendex.install.audit import discussion
 from kendex.install.audit.rules import RULES, Risk, Rule
@@ -36,7 +38,7 @@ def is_text(data: bytes) -> bool:
 
 def _windows(text: bytes, word: bytes) -> Iterator[tuple[int, int]]:
     """The line around each place where `word` is. Those in a long line overlap, but each moves on by half the reach."""
-    place = text.find(word)
+    place = find(text, word)
     while place >= 0:
         floor = max(place - REACH, 0)
         start = text.rfind(b"\n", floor, place) + 1 or floor
@@ -44,7 +46,7 @@ def _windows(text: bytes, word: bytes) -> Iterator[tuple[int, int]]:
         if end < 0:
             end = place + REACH
         yield start, end
-        place = text.find(word, min(end, place + REACH // 2))
+        place = find(text, word, min(end, place + REACH // 2))
 
 
 def _is_discussed(rule: Rule, path: str, text: bytes, start: int, found: re.Match[bytes]) -> bool:
@@ -92,7 +94,7 @@ def in_files(files: Files, rules: Sequence[Rule] = RULES) -> list[Hit]:
     texts = {path: _plain(blob.data) for path, blob in files.items() if blob.mode != LINK and is_text(blob.data)}
     whole = b"\n".join(texts.values())  # Most items hold none of the words, which one search each will tell.
     all_words = {word for rule in rules for word in rule.words}
-    present = {word for word in all_words if word in whole}
+    present = {word for word in all_words if find(whole, word) >= 0}
     hits: set[Hit] = set()
     for rule in rules:
         words = present.intersection(rule.words)

@@ -1,5 +1,6 @@
 """The gate for content: what the audit stops, and characters that read differently to a model than to a reviewer."""
 
+import re
 from collections.abc import Iterator
 
 from kendex import lazy
@@ -9,21 +10,31 @@ from kendex.kinds.registry import kind_of
 from kendex.model import Files, Item
 
 # In UTF-8: U+202A-202E and U+2066-2069 (direction overrides, embeddings and isolates), U+E0000-E007F (tags).
-_HIDDEN = rb"\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]|\xf3\xa0[\x80\x81][\x80-\xbf]"
+# Each pattern begins with a literal, which makes searching quick.
+_DIRECTION = lazy.pattern(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
+_TAG = rb"\xf3\xa0[\x80\x81][\x80-\xbf]"
 # A subdivision flag is the one use of tags in emoji: a black flag, a short lower-case code, a cancel tag.
 _FLAG = rb"\xf0\x9f\x8f\xb4(?:\xf3\xa0\x81[\xa1-\xba]|\xf3\xa0\x80[\xb0-\xb9]){3,7}\xf3\xa0\x81\xbf"
-_SUSPECT = lazy.pattern(_FLAG + b"|(" + _HIDDEN + b")")
+_TAG_OR_FLAG = lazy.pattern(_FLAG + b"|(" + _TAG + b")")
 # The same, as the escapes that a harness decodes when it reads front matter.
 _ESCAPED = lazy.pattern(rb"\\(?:u|U0000)(202[A-Ea-e]|206[6-9])|\\U000([Ee]00[0-7][0-9A-Fa-f])")
 _MAX_SAID = 5
 
 
+def _written_out(data: bytes) -> list[re.Match[bytes]]:
+    """The first of each sort."""
+    found = [_DIRECTION.search(data)] if b"\xe2" in data else []
+    if b"\xf3" in data:
+        found.append(next((match for match in _TAG_OR_FLAG.finditer(data) if match[1]), None))
+    return [match for match in found if match]
+
+
 def _first(name: str, data: bytes, whole_text: bool) -> tuple[int, int] | None:
     """The offset and the code point of the first hidden character."""
     is_prose = name.lower().endswith(scan.PROSE)
-    if (b"\xe2" in data or b"\xf3" in data) and (is_prose or (whole_text and scan.is_text(data))):
-        for match in (match for match in _SUSPECT.finditer(data) if match[1]):
-            return match.start(), ord(match[1].decode())
+    found = _written_out(data) if is_prose or (whole_text and scan.is_text(data)) else []
+    if found:
+        return min((match.start(), ord(match[0].decode())) for match in found)
     if is_prose and b"---" in data[:16] and (escape := _ESCAPED.search(data, 0, data.find(b"\n---", 8))):
         return escape.start(), int(escape[1] or escape[2], 16)
     return None

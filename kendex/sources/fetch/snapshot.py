@@ -1,6 +1,5 @@
 """A read-only view of a source's files at one moment."""
 
-import posixpath
 from bisect import bisect_left
 from collections.abc import Iterable
 from hashlib import sha1
@@ -82,6 +81,8 @@ class Snapshot:
 
     def follow(self, path: str, floor: str = "") -> str | None:
         """Where `path` leads through links; None if it loops, dangles or ever leaves the folder `floor`."""
+        if not floor and self.modes.get(path, LINK) != LINK:
+            return path  # Nothing is listed beneath a link.
         done = floor.split("/") if floor else []
         depth = len(done)
         hops = 0
@@ -93,7 +94,7 @@ class Snapshot:
                     return None
                 done.pop()
             elif part not in ("", "."):
-                here = posixpath.join(*done, part)
+                here = "/".join((*done, part))
                 if self.modes.get(here) != LINK:
                     done.append(part)
                     continue
