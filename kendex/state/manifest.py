@@ -344,7 +344,8 @@ def load(scope: Scope) -> Manifest:
 
 
 def table_of(key: Key) -> tuple[str, str]:
-    return TABLES[key.kind], key.name
+    """Its heading is empty for a kind that users never name."""
+    return TABLES.get(key.kind, ""), key.name
 
 
 def source_table(source: Source) -> dict[str, str]:
