@@ -70,6 +70,14 @@ def inside(path: str) -> bool:
     return not has_drive and "\0" not in path and _NOT_NAMES.isdisjoint(parts)
 
 
+def first_outside(paths: Sequence[str]) -> str | None:
+    """The first of these that is not `inside`. Joined, they have the same parts, and take one check."""
+    joined = "/".join(paths)
+    if ":" not in joined and inside(joined):
+        return None
+    return next((path for path in paths if not inside(path)), None)
+
+
 def folders_above(path: str) -> list[str]:
     """Those of a relative path, innermost first."""
     folders = []

@@ -1,7 +1,6 @@
 """How `browse`, `search` and the picker print what a source offers."""
 
 import json
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -32,5 +31,5 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """The last column is cut, so that a row takes one line."""
     *columns, _ = zip(header, *rows, strict=True)
     taken = sum(max(map(len, column)) + 3 for column in columns)
-    room = max(shutil.get_terminal_size().columns - taken, 20) if sys.stdout.isatty() else PIPED_WIDTH
+    room = max(terminal.columns() - taken, 20) if sys.stdout.isatty() else PIPED_WIDTH
     terminal.table(header, [[*row, _cut(last, room)] for *row, last in rows])

@@ -61,6 +61,11 @@ def interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def columns() -> int:
+    """Of stdout, which must be a terminal."""
+    return os.get_terminal_size(sys.stdout.fileno()).columns or 80
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], colours: dict[str, str] | None = None) -> None:
     """`colours` is by the first word of a cell."""
     cells = [[" ".join(harmless(cell).split()) for cell in row] for row in rows]
@@ -87,8 +92,7 @@ def _rich_table(header: Sequence[str], cells: list[list[str]], colours: dict[str
         drawn.add_column(title.capitalize(), overflow="fold", no_wrap=title in ("kind", "name", "scope"))
     for row in cells:
         drawn.add_row(*(Text(cell, colours.get(cell.partition(" ")[0].rstrip(":"), "")) for cell in row))
-    width = os.get_terminal_size(sys.stdout.fileno()).columns or 80
-    console = Console(color_system="standard" if _coloured(sys.stdout) else None, width=width)
+    console = Console(color_system="standard" if _coloured(sys.stdout) else None, width=columns())
     with console.capture() as captured:
         console.print(drawn)
     return captured.get()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kendex.harnesses.content import Agent, Command, Server, Written
+from kendex.harnesses.content import Written
 from kendex.harnesses.places import SKILL, Loads, Location, Places
 from kendex.harnesses.rules import Rules
 from kendex.harnesses.settings import Obstacle, ScopeView, Switch
@@ -11,6 +11,9 @@ from kendex.model import EMPTY, Form, Output, Table
 from kendex.runtime.table import LONGEST
 
 if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
     from kendex.runtime.dialects.vocabulary import Dialect
 
 Variables = Callable[[str], str]  # gives a variable of the environment
@@ -29,14 +32,14 @@ class Skills(NamedTuple):
 
 class Agents(NamedTuple):
     pattern: str  # the path within its folder, with `{}` for the name
-    write: Callable[[Agent], Written]
+    write: Callable[["Agent"], Written]
     # The overrides that a `role` implies, given the agent's name and that role.
     role_defaults: Callable[[str, str], Table] | None = None
 
 
 class Commands(NamedTuple):
     pattern: str
-    write: Callable[[Command], Written]
+    write: Callable[["Command"], Written]
     borrows_from: str = ""  # a harness whose commands in a project it lists too
 
     @property
@@ -47,7 +50,7 @@ class Commands(NamedTuple):
 class Servers(NamedTuple):
     file: Location
     key: str
-    write: Callable[[Server], Written]
+    write: Callable[["Server"], Written]
     fallback: str = ""  # a file in a project that counts only while `file` is not there
 
 

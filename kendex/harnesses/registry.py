@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
 
 from kendex.errors import KendexError, nearest
@@ -20,14 +21,19 @@ _SPELLINGS = {word: harness.name for harness in HARNESSES.values() for word in (
 
 def harness_names(words: Iterable[str], where: str) -> tuple[str, ...]:
     """Without aliases or repeats, sorted."""
-    names = set()
-    for word in words:
-        name = _SPELLINGS.get(word.strip().lower())
-        if name is None:
-            hint = nearest(word, _SPELLINGS) or f" Choose from {', '.join(HARNESSES)}."
-            raise KendexError(f"{where}: unknown harness {word!r}.{hint}")
-        names.add(name)
-    return tuple(sorted(names))
+    given = tuple(words)
+    try:
+        return _canonical(given)
+    except KeyError:
+        word = next(word for word in given if word.strip().lower() not in _SPELLINGS)
+        hint = nearest(word, _SPELLINGS) or f" Choose from {', '.join(HARNESSES)}."
+        raise KendexError(f"{where}: unknown harness {word!r}.{hint}") from None
+
+
+@cache
+def _canonical(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Most items of a scope have the same."""
+    return tuple(sorted({_SPELLINGS[word.strip().lower()] for word in words}))
 
 
 def none_detected() -> KendexError:

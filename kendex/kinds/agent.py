@@ -7,7 +7,8 @@ from typing import Any
 from kendex.errors import KendexError
 from kendex.formats import frontmatter
 from kendex.formats.frontmatter import Document
-from kendex.harnesses.content import ROLES, Agent, Unsupported, Written
+from kendex.harnesses.agents import Agent
+from kendex.harnesses.content import ROLES, Unsupported, Written
 from kendex.harnesses.places import SKILL, Places
 from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES, harness_names

@@ -8,7 +8,8 @@ from kendex.errors import KendexError
 from kendex.formats import frontmatter, toml
 from kendex.formats.frontmatter import Document
 from kendex.formats.values import without_none
-from kendex.harnesses.content import Command, Unsupported, Written
+from kendex.harnesses.commands import Command
+from kendex.harnesses.content import Unsupported, Written
 from kendex.harnesses.places import SKILL, Places
 from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES

@@ -6,10 +6,11 @@ from typing import Any
 
 from kendex import model
 from kendex.formats.values import without_none
-from kendex.harnesses.content import Server, Unsupported, Written
+from kendex.harnesses.content import Unsupported, Written
 from kendex.harnesses.places import Location, Places
 from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES
+from kendex.harnesses.servers import Server
 from kendex.harnesses.settings import ScopeView, form_of
 from kendex.kinds import plugin_files, plugin_servers, translation
 from kendex.kinds.kind import Kind, Options, Rendering, Target

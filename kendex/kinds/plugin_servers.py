@@ -3,8 +3,9 @@
 import re
 import shlex
 
-from kendex.harnesses.content import VARIABLE, Server
+from kendex.harnesses.content import VARIABLE
 from kendex.harnesses.places import Places
+from kendex.harnesses.servers import Server
 from kendex.kinds import plugin_files
 from kendex.kinds.surroundings import PluginFacts
 

@@ -43,6 +43,7 @@ def kind_named(name: str) -> Kind:
     return kind
 
 
+@cache
 def kind_of(key: Key) -> Kind:
     return kind_named(key.kind)
 

@@ -170,6 +170,12 @@ def _skill_folders_above(harness: Harness, scope: Scope) -> list[str]:
     return [folder for outer in reversed(above) for folder in _skill_folders(harness, outer)]
 
 
+def _visible_names(folder: str) -> list[str]:
+    with suppress(OSError):
+        return [name for name in os.listdir(folder) if not name.startswith(".")]
+    return []
+
+
 class _Skills:
     """Several harnesses read the same folders."""
 
@@ -195,7 +201,7 @@ class _Skills:
             folders += _skill_folders_above(harness, self._scope) + _skill_folders(harness, self._scope)
         found = {}
         for folder in folders:
-            for name in glob("*", root_dir=folder):
+            for name in _visible_names(folder):
                 fields = self._fields(f"{folder}/{name}{SKILL}")
                 if fields is not None and not is_true(fields.get("disable-model-invocation")):
                     found[name] = str(fields.get("description") or "")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from kendex.errors import KendexError, nearest
 from kendex.formats import frontmatter
 from kendex.harnesses.registry import HARNESSES
-from kendex.install.audit import scan
 from kendex.install.audit.scan import Hit
+from kendex.install.audit.texts import is_text
 from kendex.install.resolve.render import render
 from kendex.install.resolve.resolution import Selection
 from kendex.install.resolve.resolver import as_locked, resolve
@@ -121,7 +121,7 @@ def _text(item: Item, files: Files) -> str:
         return json.dumps(item.details.policy.fields, indent=2, ensure_ascii=False)
     names = [kind_of(item.key).main_file, *(handler.script for handler in item.handlers), "README.md"]
     for name in names:
-        if name in files and scan.is_text(files[name].data):
+        if name in files and is_text(files[name].data):
             return files[name].data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     return ""
 

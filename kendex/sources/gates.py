@@ -1,11 +1,13 @@
 """What must hold before a source is read. `Sources` asks this for every fetch, whichever verb wants it."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kendex.model import Source
-from kendex.state import approvals
-from kendex.state.constraints import Constraints, forbidding
+from kendex.state import approvals, constraints
+
+if TYPE_CHECKING:
+    from kendex.state.constraints import Constraints
 
 
 class Permission(NamedTuple):
@@ -13,7 +15,7 @@ class Permission(NamedTuple):
 
     only_approved: bool = False  # Nobody is there to have asked for it.
     users_own: Collection[Source] = ()  # those of the global manifest, which need no approval
-    constraints: Collection[Constraints] = ()  # of the scope that is being worked on
+    constraints: Collection["Constraints"] = ()  # of the scope that is being worked on
 
 
 def _is_on_this_machine(source: Source, permission: Permission) -> str:
@@ -31,9 +33,11 @@ def _is_unapproved(source: Source, permission: Permission) -> str:
 
 def forbidden(source: Source, permission: Permission) -> str:
     """What is read without the network is judged by the items that it gives."""
-    constraints = forbidding(source, permission.constraints) if source.remote else None
-    if constraints:
-        return f"{source.address} is not among the sources that {constraints.origin} allows"
+    if not source.remote or not permission.constraints:
+        return ""
+    forbidding = constraints.forbidding(source, permission.constraints)
+    if forbidding:
+        return f"{source.address} is not among the sources that {forbidding.origin} allows"
     return ""
 
 

@@ -16,13 +16,13 @@ from kendex.sources import cache, gates, tags
 from kendex.sources.catalog import catalog, layouts, listing
 from kendex.sources.fetch import git, path, snapshot, transports
 from kendex.sources.index import Entry, Index
-from kendex.state import approvals
+from kendex.state import approvals, constraints
 from kendex.state.address import is_range
-from kendex.state.constraints import Constraints, forbidding
 from kendex.state.scope import home
 
 if TYPE_CHECKING:
     from kendex.sources.catalog.catalog import Catalog
+    from kendex.state.constraints import Constraints
 
 PARALLEL = 8
 MAX_SEEN = 1000
@@ -75,14 +75,14 @@ class Sources:
     def _locked_commits(self, source: Source) -> set[str]:
         return self._locked.get((source.address, source.rev), set())
 
-    def obey(self, constraints: Collection[Constraints]) -> None:
+    def obey(self, in_force: Collection[Constraints]) -> None:
         """From now on, contact only the sources that these allow. What is in the cache may still be looked at."""
-        self._constraints = constraints
+        self._constraints = in_force
         if self.online:
-            self.permission = self.permission._replace(constraints=constraints)
+            self.permission = self.permission._replace(constraints=in_force)
 
     def forbids(self, source: Source) -> bool:
-        return forbidding(source, self._constraints) is not None
+        return constraints.forbidding(source, self._constraints) is not None
 
     def tags(self, source: Source) -> tags.Tags | None:
         """A git source's, listed afresh if that can be done. None if they are not known."""

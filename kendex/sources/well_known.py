@@ -1,10 +1,11 @@
 """Well-known public sources: one file each in `sources/`, whose name is the source's short name."""
 
-from pathlib import Path
+import os
 from typing import NamedTuple
 
 from kendex.formats import toml
 from kendex.model import Source
+from kendex.replay import reads
 from kendex.sources.fetch.path import bundled
 from kendex.state import address
 
@@ -14,11 +15,13 @@ class Known(NamedTuple):
     description: str
 
 
-def _read(path: Path) -> Known:
-    fields = toml.parse(path.read_text(encoding="utf-8"), str(path))
-    source = address.remote(path.stem, fields["repo"], fields.get("rev", ""), fields.get("subdir", ""))
+def _read(name: str, path: str) -> Known:
+    fields = toml.parse(reads.content(path).decode(), path)
+    source = address.remote(name, fields["repo"], fields.get("rev", ""), fields.get("subdir", ""))
     return Known(source, fields["description"])
 
 
 def sources() -> dict[str, Known]:
-    return {path.stem: _read(path) for path in sorted(Path(bundled("sources")).glob("*.toml"))}
+    folder = bundled("sources")
+    names = [file.removesuffix(".toml") for file in sorted(os.listdir(folder)) if file.endswith(".toml")]
+    return {name: _read(name, f"{folder}/{name}.toml") for name in names}

@@ -9,7 +9,19 @@ from kendex.errors import KendexError
 from kendex.formats.values import without_empty
 from kendex.harnesses.registry import harness_names
 from kendex.kinds.registry import KINDS, kind_of
-from kendex.model import EMPTY, Form, Handler, Key, Output, PluginHandler, Record, Records, inside, valid_name
+from kendex.model import (
+    EMPTY,
+    Form,
+    Handler,
+    Key,
+    Output,
+    PluginHandler,
+    Record,
+    Records,
+    first_outside,
+    inside,
+    valid_name,
+)
 from kendex.state import baseline, derived
 from kendex.state.scope import Scope
 
@@ -48,25 +60,24 @@ def dump(records: Records) -> str:
 
 
 def _require_texts(*values: object) -> None:
-    if not {str}.issuperset(map(type, values)):
-        raise TypeError("a field is not text")
+    for value in values:
+        if type(value) is not str:
+            raise TypeError("a field is not text")
 
 
 def _output(key: Key, row: dict[str, Any], scope: Scope) -> Output:
     (form,) = _FORMS.intersection(row)
     output = Output(form, row[form], row["is"], tuple(row.get("key", ())), row.get("member", ""))
-    _require_texts(*output.key, output.member)
+    digests = row["is"].values() if form == "tree" else [row["is"]]
+    _require_texts(*output.key, output.member, *digests)
     paths = [output.path]
     if form == "tree":
-        _require_texts(*row["is"].values())
         paths += row["is"]
-    else:
-        _require_texts(row["is"])
-    if form == "link":
+    elif form == "link":
         paths.append(row["is"])
-    for path in paths:
-        if not inside(path):
-            raise KendexError(f"{key} claims {path!r}, which cannot be its own")
+    outside = first_outside(paths)
+    if outside is not None:
+        raise KendexError(f"{key} claims {outside!r}, which cannot be its own")
     if not kind_of(key).owns(key, output, scope.places):
         raise KendexError(f"{key} claims {output.path!r}, which cannot be its own")
     return output

@@ -37,16 +37,21 @@ def resume(target: str, slot: str) -> None:
         os.rename(aside, slot)
 
 
-def exchange(target: str, slot: str) -> None:
-    """Give `target` what `slot` holds and `slot` what `target` holds. One of the two may be nothing."""
+def exchange(target: str, slot: str) -> bool:
+    """Give `target` what `slot` holds and `slot` what `target` holds. One of the two may be nothing.
+
+    Gives whether `target` held anything.
+    """
     if not os.path.lexists(target):
         try:
             os.rename(slot, target)
         except FileNotFoundError:
             os.makedirs(os.path.dirname(target), exist_ok=True)
             os.rename(slot, target)
-    elif not os.path.lexists(slot):
+        return False
+    if not os.path.lexists(slot):
         os.rename(target, slot)
     elif not _atomically(target, slot):
         os.rename(target, f"{slot}.aside")
         resume(target, slot)
+    return True

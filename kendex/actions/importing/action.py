@@ -1,12 +1,12 @@
 """The whole import: choose, prepare each item, set aside those that cannot be taken, and write once."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from kendex.actions import adopt
-from kendex.actions.importing import effects, from_toml, plugins
+from kendex.actions.importing import effects, obstacles, plugins
 from kendex.actions.importing.candidates import candidates
+from kendex.actions.importing.obstacles import HeldUp, WouldChange
+from kendex.actions.importing.progress import Left, Progress
 from kendex.actions.importing.request import proposal_for
 from kendex.actions.importing.taking import BY_HAND, Candidate, Context, Origin, Stays, Taking
 from kendex.actions.session import Outcome, finish, opened
@@ -16,74 +16,20 @@ from kendex.install.apply.npm import NpmFailed
 from kendex.install.propose import Proposal
 from kendex.install.run import Run
 from kendex.kinds.registry import kind_of
-from kendex.managers import hashes, rust_kendex
+from kendex.managers import rust_kendex
 from kendex.managers.survey import survey
 from kendex.managers.unmanaged import Finder
-from kendex.model import Key, with_needs
+from kendex.model import Key
 from kendex.sources.store import Sources
 from kendex.state.disk import Disk
 from kendex.state.limits import check_size
 from kendex.state.scope import Scope
 
 
-class Left(NamedTuple):
-    candidate: Candidate
-    reason: KendexError  # a `Stays` is no failure
-
-
 class Imported(NamedTuple):
     taken: list[Taking]
     left: list[Left]
     outcome: Outcome | None = None
-
-
-class _WouldChange(KendexError):
-    """Installing a skill would not give the bytes that it has now."""
-
-
-class _HeldUp(KendexError):
-    """Nothing is wrong with the item itself."""
-
-
-class _Progress:
-    """Which of the chosen candidates are still to be taken, and how."""
-
-    def __init__(self, in_reserve: Iterable[Candidate], may_change: bool) -> None:
-        self.may_change = may_change  # whether the user takes items even if a harness is then told something else
-        self.in_reserve = {candidate.key: candidate for candidate in in_reserve}  # for a chosen item that needs one
-        self.ready: dict[Candidate, list[Taking]] = {}
-        self.left: list[Left] = []
-        self._bringing: dict[Key, list[Candidate]] = defaultdict(list)
-
-    def add(self, candidate: Candidate, takings: list[Taking]) -> None:
-        self.ready[candidate] = takings
-        for taking in takings:
-            self._bringing[taking.key].append(candidate)
-
-    def takings_of(self, key: Key) -> list[Taking]:
-        takings = [taking for candidate in self._bringing[key] for taking in self.ready.get(candidate, ())]
-        return [taking for taking in takings if taking.key == key]
-
-    @property
-    def takings(self) -> list[Taking]:
-        return [taking for takings in self.ready.values() for taking in takings]
-
-    def leave(self, candidate: Candidate, reason: KendexError) -> None:
-        self.ready.pop(candidate, None)
-        self.left.append(Left(candidate, reason))
-
-    def leave_items(self, reasons: Mapping[Key, KendexError]) -> None:
-        """The rest of a package stays with any part of it that does."""
-        for candidate, takings in list(self.ready.items()):
-            stuck = [taking.key for taking in takings if taking.key in reasons]
-            if stuck:
-                self.leave(candidate, reasons[stuck[0]])
-        staying: dict[str, Key] = {}  # for each package, the first of its items that was left
-        for candidate, _ in self.left:
-            if candidate.package:
-                staying.setdefault(candidate.package, candidate.key)
-        for candidate in [one for one in self.ready if one.package in staying]:
-            self.leave(candidate, Stays(f"it is recorded together with {staying[candidate.package]}"))
 
 
 def _names(candidate: Candidate) -> set[str]:
@@ -123,7 +69,7 @@ def _note_as_seen(origin: Origin, sources: Sources) -> None:
         sources.index.put(origin.source, entry._replace(seen=[*entry.seen, origin.commit]))
 
 
-def _prepared(candidate: Candidate, is_named: bool, progress: _Progress, context: Context) -> list[Taking]:
+def _prepared(candidate: Candidate, is_named: bool, progress: Progress, context: Context) -> list[Taking]:
     workspace = context.workspace
     takings = candidate.prepare(is_named)
     for taking in takings:
@@ -142,65 +88,16 @@ def _prepared(candidate: Candidate, is_named: bool, progress: _Progress, context
     return takings
 
 
-def _prepare(candidate: Candidate, is_named: bool, progress: _Progress, context: Context) -> None:
+def _prepare(candidate: Candidate, is_named: bool, progress: Progress, context: Context) -> None:
     try:
         progress.add(candidate, _prepared(candidate, is_named, progress, context))
     except (KendexError, OSError) as error:
         progress.leave(candidate, error if isinstance(error, KendexError) else KendexError(explain(error)))
 
 
-def _require_same_bytes(taking: Taking, proposal: Proposal) -> None:
-    """Rendering repairs what some harness would not load. An import must not."""
-    key = taking.key
-    if not kind_of(key).is_page_in_folder:
-        if not taking.origin and kind_of(key).main_file:
-            adopt.require_unchanged(proposal, key)
-            from_toml.require_same_values(proposal, key)
-        return
-    folder = proposal.resolution.wanted[key].folder
-    if not folder or not folder.content:
-        return
-    listing = hashes.listing_of(folder.content)
-    for name in hashes.regular(hashes.listing_of(taking.files)):
-        if name not in listing or not hashes.holds(taking.files, listing, [name]):
-            notes = "".join(f": {note}" for note in proposal.resolution.notes.get(key, ())[:1])
-            raise _WouldChange(f"kendex would change its {name}{notes}")
-
-
-def _require_nothing_lost(taking: Taking, parts: Sequence[Key], proposal: Proposal) -> None:
-    if taking.is_whole_plugin and not any(kind_of(part).is_whole_plugin for part in parts):
-        raise KendexError("kendex cannot install it whole here")
-    for part in parts:
-        for reason in proposal.resolution.wanted[part].unsupported.values():
-            what = "it" if part == taking.key else part
-            raise Stays(f"kendex could not install {what}: {reason}")
-    _require_same_bytes(taking, proposal)
-
-
-def _obstacles(takings: Sequence[Taking], proposal: Proposal) -> Iterator[tuple[Key, KendexError]]:
-    conflicts = {conflict.item: conflict for conflict in proposal.conflicts}
-    for taking in takings:
-        key = taking.key
-        is_rusts = taking.manager == rust_kendex.NAME  # Its manifest says what is wanted.
-        parts = sorted(with_needs([key], proposal.resolution.wanted)) if taking.is_plugin or is_rusts else [key]
-        failures = [proposal.failed[part] for part in parts if part in proposal.failed]
-        in_the_way = [conflicts[part].paths[0] for part in parts if part in conflicts]
-        if failures:
-            yield key, failures[0]
-        elif in_the_way:
-            yield key, KendexError(f"{proposal.scope.show(in_the_way[0])} is in the way")
-        elif key in proposal.blocked:
-            yield key, _HeldUp("it can be taken only together with an item that cannot")
-        elif not is_rusts:
-            try:
-                _require_nothing_lost(taking, [part for part in parts if part in proposal.resolution.wanted], proposal)
-            except KendexError as error:
-                yield key, error
-
-
 def _retried(taking: Taking, obstacle: KendexError | None, proposal: Proposal) -> Taking:
     """From its source, a skill gets the files that it refers to outside its folder. A fork stays as it is."""
-    if isinstance(obstacle, _WouldChange) and taking.origin and taking.origin.is_exact and "SKILL.md" in taking.files:
+    if isinstance(obstacle, WouldChange) and taking.origin and taking.origin.is_exact and "SKILL.md" in taking.files:
         return taking.forked(taking.files)
     if not taking.is_declared and taking.key not in proposal.resolution.requirements:
         return taking._replace(is_declared=True)  # Nothing that is taken brings it along.
@@ -212,7 +109,7 @@ def _proposal(ready: Mapping[Candidate, list[Taking]], context: Context, run: Ru
     return proposal_for(context.workspace, takings, [one.item for one in ready if one.item], run)
 
 
-def _leave_what_cannot_be_planned(progress: _Progress, context: Context, run: Run) -> bool:
+def _leave_what_cannot_be_planned(progress: Progress, context: Context, run: Run) -> bool:
     """For an error that belongs to no one item, as when two would take one place.
 
     The candidates are added one at a time, and the one with which planning first fails is left.
@@ -229,23 +126,13 @@ def _leave_what_cannot_be_planned(progress: _Progress, context: Context, run: Ru
     return False
 
 
-def _lacking_npm(error: NpmFailed, proposal: Proposal, takings: Sequence[Taking]) -> dict[Key, KendexError]:
-    disk = Disk(proposal.scope)
-    wanted = proposal.resolution.wanted
-    failed = {key for key, record in wanted.items() if record.folder and disk.place(record.folder.path) == error.folder}
-    keys = [taking.key for taking in takings if failed & with_needs([taking.key], wanted)]
-    if not keys:
-        raise error
-    return dict.fromkeys(keys, error)
-
-
 def _changing(takings: Sequence[Taking], proposal: Proposal) -> dict[Key, str]:
     """The items of which a harness would be told something else, each with what."""
     changes = {taking.key: effects.changes(taking, proposal) for taking in takings}
     return {key: "; ".join(phrases) for key, phrases in changes.items() if phrases}
 
 
-def _written(progress: _Progress, context: Context, run: Run) -> Imported:
+def _written(progress: Progress, context: Context, run: Run) -> Imported:
     while progress.ready:
         takings = plugins.merged(progress.takings)
         try:
@@ -259,17 +146,17 @@ def _written(progress: _Progress, context: Context, run: Run) -> Imported:
             _prepare(progress.in_reserve.pop(key), True, progress, context)
         if needed:
             continue
-        obstacles = dict(_obstacles(takings, proposal))
+        in_the_way = dict(obstacles.found_in(takings, proposal))
         retried = {
-            candidate: [_retried(taking, obstacles.get(taking.key), proposal) for taking in its_own]
+            candidate: [_retried(taking, in_the_way.get(taking.key), proposal) for taking in its_own]
             for candidate, its_own in progress.ready.items()
         }
         if retried != progress.ready:
             progress.ready = retried
-        elif obstacles:
+        elif in_the_way:
             # Those that are only held up by another get their turn once that one is out.
-            causes = {key: error for key, error in obstacles.items() if not isinstance(error, _HeldUp)}
-            progress.leave_items(causes or obstacles)
+            causes = {key: error for key, error in in_the_way.items() if not isinstance(error, HeldUp)}
+            progress.leave_items(causes or in_the_way)
         else:
             imported = _finished(progress, proposal, run)
             if imported:
@@ -277,7 +164,7 @@ def _written(progress: _Progress, context: Context, run: Run) -> Imported:
     return Imported([], progress.left)
 
 
-def _finished(progress: _Progress, proposal: Proposal, run: Run) -> Imported | None:
+def _finished(progress: Progress, proposal: Proposal, run: Run) -> Imported | None:
     """None if further items had to be left, and nothing was written."""
     changing = _changing(progress.takings, proposal)
     if changing and not progress.may_change:
@@ -290,7 +177,7 @@ def _finished(progress: _Progress, proposal: Proposal, run: Run) -> Imported | N
     try:
         return Imported(taken, progress.left, finish(proposal, run))
     except NpmFailed as error:  # It runs before anything is changed.
-        progress.leave_items(_lacking_npm(error, proposal, progress.takings))
+        progress.leave_items(obstacles.lacking_npm(error, proposal, progress.takings))
         return None
 
 
@@ -313,7 +200,7 @@ def take_over(scope: Scope, names: Collection[str], manager: str | None, run: Ru
         not_chosen = set(everything).difference(chosen)
         in_reserve = [one for one in everything if one.manager == rust_kendex.NAME and one in not_chosen]
         # The Rust kendex's items cannot stay for long: its manifest is ours, so `apply` would render them anew too.
-        progress = _Progress(in_reserve, may_change=bool(names) or manager == rust_kendex.NAME)
+        progress = Progress(in_reserve, may_change=bool(names) or manager == rust_kendex.NAME)
         for candidate in chosen:
             # The items of a manager whose record cannot be read would pass for hand-made ones, and lose their sources.
             if others.unreadable and candidate.manager in (BY_HAND, *others.unreadable):

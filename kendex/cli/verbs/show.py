@@ -8,7 +8,7 @@ from kendex.cli.options import Where
 from kendex.cli.terminal import TerminalUser, counted
 from kendex.cli.verb import Operand, Option, UsageError, Value, verb
 from kendex.errors import KendexError, nearest
-from kendex.install.audit import scan
+from kendex.install.audit.texts import is_text
 from kendex.kinds.registry import kind_named, kind_of
 from kendex.reports.show import Shown, newer_commit, show
 from kendex.sources import tags
@@ -86,7 +86,7 @@ def _file_text(shown: Shown, name: str) -> str:
     if name not in shown.files:
         raise KendexError(f"{shown.key} has no file '{name}'.{nearest(name, shown.files)}")
     data = shown.files[name].data
-    if not scan.is_text(data):
+    if not is_text(data):
         raise KendexError(f"{name} is not text")
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 

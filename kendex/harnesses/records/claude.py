@@ -1,11 +1,14 @@
 """Claude Code."""
 
+from __future__ import annotations
+
 import re
 import sys
+from typing import TYPE_CHECKING
 
 from kendex.formats.values import lookup
 from kendex.harnesses import rules
-from kendex.harnesses.content import INHERIT, Agent, Command, Server, Written, hint, runs_in_pane, tools_denied_to_role
+from kendex.harnesses.content import INHERIT, Written, hint, runs_in_pane, tools_denied_to_role
 from kendex.harnesses.places import PROJECT_FOLDER, Loads, Location, own
 from kendex.harnesses.record import (
     Agents,
@@ -21,6 +24,11 @@ from kendex.harnesses.record import (
 )
 from kendex.harnesses.settings import Switch, bad_handler, ignored_file
 from kendex.model import Table
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 _MODELS = r"(?i).*(claude|fable|opus|sonnet|haiku).*"  # Any other id is another vendor's.
 _SETTINGS = ("effort", "background", "isolation", "memory", "color")

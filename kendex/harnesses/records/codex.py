@@ -1,11 +1,13 @@
 """Codex."""
 
+from __future__ import annotations
+
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kendex.formats.values import table_at
 from kendex.harnesses import codex_trust, rules
-from kendex.harnesses.content import NOT_IMPLICIT, VARIABLE, Agent, Command, Server, Unsupported, Written
+from kendex.harnesses.content import NOT_IMPLICIT, VARIABLE, Unsupported, Written
 from kendex.harnesses.places import Loads, Location, own
 from kendex.harnesses.record import (
     Agents,
@@ -21,6 +23,11 @@ from kendex.harnesses.record import (
 )
 from kendex.harnesses.settings import Switch, bad_handler, ignored_file
 from kendex.model import Table
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 _EFFORTS = ("minimal", "low", "medium", "high", "xhigh")
 _POLICY_FILE = "agents/openai.yaml"

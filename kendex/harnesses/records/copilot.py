@@ -1,12 +1,14 @@
 """Copilot CLI."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kendex.formats.values import list_at
 from kendex.harnesses import rules
-from kendex.harnesses.content import Agent, Command, Server, Unsupported, Written, hint, is_true
+from kendex.harnesses.content import Unsupported, Written, hint, is_true
 from kendex.harnesses.places import SKILL, Loads, Location, own
 from kendex.harnesses.record import (
     TIMEOUT,
@@ -22,6 +24,11 @@ from kendex.harnesses.record import (
 )
 from kendex.harnesses.settings import Obstacle, ScopeView, Switch, document, layers, nearest_verdict, untrusted
 from kendex.replay import reads
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 _LAYERS = (
     "$copilot/config.json",

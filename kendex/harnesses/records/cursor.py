@@ -1,12 +1,14 @@
 """Cursor."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kendex.harnesses import rules
-from kendex.harnesses.content import VARIABLE, Agent, Command, Server, Written, is_true
+from kendex.harnesses.content import VARIABLE, Written, is_true
 from kendex.harnesses.places import SKILL, Loads, Location, own
 from kendex.harnesses.record import (
     TIMEOUT,
@@ -21,6 +23,11 @@ from kendex.harnesses.record import (
     camel_case_names,
 )
 from kendex.harnesses.settings import Obstacle, ScopeView, document
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 
 def _roots(env: Variables, home: str) -> dict[str, str]:

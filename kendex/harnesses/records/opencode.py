@@ -1,23 +1,22 @@
 """OpenCode."""
 
+from __future__ import annotations
+
 import json
 import re
+from typing import TYPE_CHECKING
 
 from kendex import model
 from kendex.harnesses import rules
-from kendex.harnesses.content import (
-    SHELL_OUTPUT,
-    Agent,
-    Command,
-    Server,
-    Unsupported,
-    Written,
-    mcp_tool,
-    tools_denied_to_role,
-)
+from kendex.harnesses.content import SHELL_OUTPUT, Unsupported, Written, mcp_tool, tools_denied_to_role
 from kendex.harnesses.places import SKILL, Loads, Location, Places, own
 from kendex.harnesses.record import Agents, Bridge, Commands, Harness, Hooks, Servers, Skills, Variables
 from kendex.model import Output
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 # OpenCode says nothing about a plugin that fails to load, so this part of it cannot.
 _PLUGIN = """// Written by kendex, to run its hooks.

@@ -1,28 +1,26 @@
 """Pi."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from kendex import model
 from kendex.harnesses import rules
-from kendex.harnesses.content import (
-    VARIABLE,
-    Agent,
-    Command,
-    Server,
-    Unsupported,
-    Written,
-    hint,
-    runs_in_pane,
-    tools_denied_to_role,
-)
+from kendex.harnesses.content import VARIABLE, Unsupported, Written, hint, runs_in_pane, tools_denied_to_role
 from kendex.harnesses.places import Loads, Location, Places, own
 from kendex.harnesses.record import Agents, Bridge, Commands, Harness, Hooks, Servers, Skills, Variables, same_names
 from kendex.harnesses.settings import Obstacle, ScopeView, ignored_file, untrusted
 from kendex.model import Output, Table
 from kendex.replay import reads
 from kendex.runtime.dialects.vocabulary import dialect_of
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 _SUBAGENT_TOOLS = ("subagent", "get_subagent_result", "steer_subagent", "stop_subagent")
 

@@ -1,10 +1,12 @@
 """Qwen Code."""
 
+from __future__ import annotations
+
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kendex.harnesses import obstacles, rules
-from kendex.harnesses.content import Agent, Command, Server, Unsupported, Written, hint
+from kendex.harnesses.content import Unsupported, Written, hint
 from kendex.harnesses.places import Loads, own
 from kendex.harnesses.record import (
     TIMEOUT,
@@ -20,6 +22,11 @@ from kendex.harnesses.record import (
     same_names,
 )
 from kendex.harnesses.settings import Switch
+
+if TYPE_CHECKING:
+    from kendex.harnesses.agents import Agent
+    from kendex.harnesses.commands import Command
+    from kendex.harnesses.servers import Server
 
 _LAYERS = ("$qwen/settings.json", ".qwen/settings.json")
 

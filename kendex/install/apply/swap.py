@@ -58,7 +58,8 @@ class Swap(NamedTuple):
             return None
         if self.after is None and not os.path.lexists(self.target):
             return None
-        exchange(self.target, self.slot)
+        if not exchange(self.target, self.slot):
+            return None
         # Only now can nobody change it any more. What has merely lost files loses nothing further.
         found = self.inspect(self.slot)
         replaced = found.digest

@@ -10,10 +10,10 @@ from stringzilla import find  # `bytes.find`, ten times as fast
 from kendex.formats.values import as_list
 from kendex.install.audit import discussion
 from kendex.install.audit.rules import RULES, Risk, Rule
+from kendex.install.audit.texts import PROSE, is_text
 from kendex.model import LINK, Blob, Files, Handler, Item
 
 DEFINITION = "its definition"  # in place of a file, for what a server, a hook or a policy is said to run
-PROSE = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".toml")
 REACH = 400  # how far a pattern sees, to each side of its word
 MAX_HITS = 20  # of one rule in one file
 
@@ -30,10 +30,6 @@ class Hit(NamedTuple):
     @property
     def sentence(self) -> str:
         return f"{self.path}:{self.line}: may {self.risk.does}"
-
-
-def is_text(data: bytes) -> bool:
-    return b"\0" not in data[:8000] and not data.startswith(b"%PDF")
 
 
 def _windows(text: bytes, word: bytes) -> Iterator[tuple[int, int]]:
@@ -129,4 +125,6 @@ def definition(handlers: Iterable[Handler], *settings: object) -> Files:
 
 def definition_of(item: Item) -> Files:
     policy = item.details.policy
+    if not (item.handlers or item.details.server or policy):
+        return {}
     return definition(item.handlers, item.details.server, policy.fields if policy else None)

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kendex import __version__
 from kendex.errors import KendexError, nearest
@@ -31,6 +31,9 @@ from kendex.sources.catalog import handlers as dialects
 from kendex.sources.catalog import header
 from kendex.sources.catalog.catalog import Catalog
 from kendex.state.manifest import Manifest
+
+if TYPE_CHECKING:
+    from kendex.state.forks import Fork
 
 
 def not_offered(key: Key, source: Source, catalog: Catalog) -> KendexError:
@@ -62,31 +65,41 @@ def _rendering(resolution: Resolution, item: Item, files: Files, target: Target)
     return rendering._replace(outputs=(*rendering.outputs, *switches))
 
 
+def _fork_of(resolution: Resolution, key: Key) -> "Fork | None":
+    """None for a forked plugin too, which has its members with it."""
+    if not resolution.requirements[key].source.is_local or kind_of(key).has_members:
+        return None
+    return resolution.manifest.forks.get(key)
+
+
+def _item(resolution: Resolution, key: Key, catalog: Catalog | None, found: Key) -> tuple[Item, str]:
+    """The item, and the hash of its content."""
+    options = resolution.requirements[key].options
+    if not catalog:
+        return _defined(key, options.definition, resolution.manifest), value_digest(options.stored())
+    item = _with_held_remote(resolution, key, catalog.items[found])
+    fork = _fork_of(resolution, key)
+    if fork:
+        item = item._replace(details=fork.details)
+    return item, catalog.hash_of(found)
+
+
 def render(resolution: Resolution, key: Key, catalog: Catalog | None, found: Key) -> Record:
     """`found` is the item's full name in `catalog`, which is None for what the manifest itself defines."""
     requirement = resolution.requirements[key]
     source = requirement.source
     places = resolution.scope.places
-    is_whole_here = kind_of(key).has_members  # A forked plugin has its members with it.
-    fork = resolution.manifest.forks.get(key) if source.is_local and not is_whole_here else None
-    if catalog:
-        item = _with_held_remote(resolution, key, catalog.items[found])
-        content = catalog.hash_of(found)
-    else:
-        item = _defined(key, requirement.options.definition, resolution.manifest)
-        content = value_digest(requirement.options.stored())
-    if fork:
-        item = item._replace(details=fork.details)
+    item, content = _item(resolution, key, catalog, found)
     around = surroundings.of(resolution, key, item, catalog) if catalog else None
     target = requirement.target(key, places)._replace(surroundings=around)
     rendering = Rendering()
     if requirement.enabled:
         files = catalog.read(found) if catalog else _files_of_defined(item)
-        is_new = source.via != "builtin" and content != resolution.lock.get(key, Record()).hash
-        _screen(resolution, key, content, screen.objection(item, files, is_new))
+        _screen(resolution, key, item, files, content)
         rendering = _rendering(resolution, item, files, target)
     elif requirement.options.whole and kind_of(key).has_members:  # It keeps its form while it is disabled.
         rendering = Rendering(needs=kind_of(key).render(item, {}, target).needs)
+    fork = _fork_of(resolution, key)
     needs = _Needs(fork.needs if fork else ())
     if around and not fork:
         needs = _needs(key, item, rendering, around)
@@ -133,7 +146,10 @@ def _files_of_defined(item: Item) -> Files:
     return {"README": Blob(b"This hook is a command in kendex.toml.\n")} if has_dialect else {}
 
 
-def _screen(resolution: Resolution, key: Key, content: str, objection: str) -> None:
+def _screen(resolution: Resolution, key: Key, item: Item, files: Files, content: str) -> None:
+    is_built_in = resolution.requirements[key].source.via == "builtin"
+    is_locked = key in resolution.lock and resolution.lock[key].hash == content
+    objection = screen.objection(item, files, is_new=not is_built_in and not is_locked)
     if not objection or content in resolution.manifest.table("allowed-content"):
         return
     resolution.refused[key] = KendexError(

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kendex import lazy
-from kendex.install.audit import scan
-from kendex.install.audit.rules import STOPPING
+from kendex.install.audit import rules, scan, texts
 from kendex.kinds.registry import kind_of
 from kendex.model import Files, Item
 
@@ -31,8 +30,8 @@ def _written_out(data: bytes) -> list[re.Match[bytes]]:
 
 def _first(name: str, data: bytes, whole_text: bool) -> tuple[int, int] | None:
     """The offset and the code point of the first hidden character."""
-    is_prose = name.lower().endswith(scan.PROSE)
-    found = _written_out(data) if is_prose or (whole_text and scan.is_text(data)) else []
+    is_prose = name.lower().endswith(texts.PROSE)
+    found = _written_out(data) if is_prose or (whole_text and texts.is_text(data)) else []
     if found:
         return min((match.start(), ord(match[0].decode())) for match in found)
     if is_prose and b"---" in data[:16] and (escape := _ESCAPED.search(data, 0, data.find(b"\n---", 8))):
@@ -54,7 +53,9 @@ def objection(item: Item, files: Files, is_new: bool) -> str:
     for name, line, code_point in hidden_in(files, kind_of(item.key).is_all_prose):
         what = "tag" if code_point > 0xFFFF else "direction"
         return f"{item.files[name]}, line {line}, holds a hidden {what} character (U+{code_point:04X})"
-    hits = scan.in_files({**files, **scan.definition_of(item)}, STOPPING) if is_new else []
+    if not is_new:
+        return ""
+    hits = scan.in_files({**files, **scan.definition_of(item)}, rules.STOPPING)
     stops = [hit for hit in hits if hit.stops]
     # Accepting the content accepts all of them, so the user is told of more than the first.
     said = [f"{_place(item, hit)} may {hit.risk.does}" for hit in stops[:_MAX_SAID]]
@@ -63,5 +64,5 @@ def objection(item: Item, files: Files, is_new: bool) -> str:
     return "; ".join(said)
 
 
-def _place(item: Item, hit: scan.Hit) -> str:
+def _place(item: Item, hit: "scan.Hit") -> str:
     return f"{item.files[hit.path]}, line {hit.line}," if hit.path in item.files else hit.path
