@@ -10,7 +10,7 @@ from kendex.actions import declaring, define_server, preset_members, selection
 from kendex.actions.declaring import Chosen, Settings
 from kendex.actions.session import Outcome, finish, opened
 from kendex.errors import KendexError
-from kendex.install import commit, gates, propose
+from kendex.install import propose
 from kendex.install.resolve import render, resolution, screen
 from kendex.install.run import Run
 from kendex.kinds.registry import kind_of
@@ -83,8 +83,7 @@ def _source(asked: Asked, manifest: Manifest, run: Run) -> tuple[Source | None, 
     source, changes = addresses.identify(asked.address, manifest)
     if source.remote:
         layouts.load_meanwhile()
-        lazy.load_meanwhile(selection, propose, define_server, gates, render, screen)
-        commit.load_meanwhile()
+        lazy.load_meanwhile(selection, propose, define_server, render, screen)
     run.sources.latest(source)
     return source, changes
 

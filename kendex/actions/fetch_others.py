@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from kendex.errors import KendexError
 from kendex.install.resolve.resolver import as_locked
-from kendex.managers import rust_kendex, upstreams
+from kendex.managers import upstreams
 from kendex.managers.installed import Installed
-from kendex.managers.registry import load_workspace
+from kendex.managers.registry import load_workspace, replaced_in
 from kendex.managers.survey import silenced_by, survey
 from kendex.model import Source, is_commit
 from kendex.sources.store import Sources
@@ -43,11 +43,11 @@ def _own_sources(workspaces: Iterable[Workspace], sources: Sources) -> list[Sour
     return [source for source in used if source.enabled]
 
 
-def _read_what_rust_installed(workspaces: Iterable[Workspace], sources: Sources) -> None:
+def _read_what_is_replaced(workspaces: Iterable[Workspace], sources: Sources) -> None:
     """So that its items can be held against their source later, without the network."""
     for workspace in workspaces:
         with suppress(KendexError, OSError):
-            for item in rust_kendex.installed(workspace).values():
+            for item in replaced_in(workspace).values():
                 if item.source and is_commit(item.commit) and sources.has_fetched(item.source):
                     sources.catalog(item.source, item.commit)
 
@@ -56,7 +56,7 @@ def fetch_everything(scopes: Collection[Scope], sources: Sources) -> None:
     """Each source once. From now on the background refresh contacts the upstreams of other managers too."""
     workspaces = _readable(scopes)
     sources.update(_own_sources(workspaces, sources))
-    _read_what_rust_installed(workspaces, sources)
+    _read_what_is_replaced(workspaces, sources)
     items = _items(workspaces)
     for item in items:
         if item.source:

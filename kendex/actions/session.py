@@ -12,7 +12,7 @@ from kendex.errors import KendexError
 from kendex.harnesses import obstacles
 from kendex.harnesses.registry import HARNESSES
 from kendex.install import carrier, gates, problems, progress, propose, rule_budget
-from kendex.install.commit import commit, load_meanwhile, writing
+from kendex.install.commit import commit, writing
 from kendex.install.resolve import resolution
 from kendex.install.run import Run
 from kendex.kinds import global_copy
@@ -53,8 +53,6 @@ def opened(scope: Scope, run: Run, rebuild_lock: bool = False) -> Iterator[Works
 
 
 def carry_out(workspace: Workspace, request: propose.Request, run: Run, may_be_partial: bool = False) -> Outcome:
-    if request.manifest and request.manifest is not workspace.manifest:
-        load_meanwhile()
     return finish(propose.propose(workspace, run.sources, request), run, may_be_partial)
 
 

@@ -160,7 +160,7 @@ def _print_trashed(outcome: Outcome) -> None:
         terminal.message(f"your {place} went to the trash; `kendex undo{proposal.scope.flag}` brings it back")
     for takeover in proposal.workspace.takeovers:
         if any(step.found and step.item in takeover.records for step in proposal.steps):
-            terminal.message(f"what this replaced of {takeover.manager}'s is in the trash; `kendex undo` restores it")
+            terminal.message(f"what this replaced of {takeover.title}'s is in the trash; `kendex undo` restores it")
 
 
 def show(outcome: Outcome, run: Run, idle: str = "", verbose: bool = False) -> int:

@@ -20,6 +20,14 @@ Variables = Callable[[str], str]  # gives a variable of the environment
 Entry = dict[str, Any]
 
 
+class SkillBudget(NamedTuple):
+    """Skills past it, in the order of their names, are listed without a description."""
+
+    characters: int
+    per_skill: int  # what surrounds a name and a description
+    caveat: str = ""
+
+
 class Skills(NamedTuple):
     # A skill's front matter as the harness needs it in order to load the skill.
     fit: Callable[[dict[str, Any]], dict[str, Any]] = dict
@@ -28,6 +36,11 @@ class Skills(NamedTuple):
     usual_folder: str = ""
     hides_from_model: bool = True  # whether it obeys `disable-model-invocation`
     policy_file: str = ""  # a file in the skill that it has to be told that in
+    loads_namesakes: bool = False  # as opposed to keeping one skill of each name
+    lists_descriptions: bool = True  # in its first request
+    budget: SkillBudget | None = None
+    finds_above: bool = True  # in the folders between the working one and the top of the checkout
+    only_shared_above: bool = False  # There it reads the folder that harnesses share, and not its own.
 
 
 class Agents(NamedTuple):

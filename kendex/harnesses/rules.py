@@ -70,6 +70,7 @@ class Rules(NamedTuple):
     spare_file: str = ""  # in a project, in place of a `new_file` that would hide one of the user's
     listed: Listed | None = None  # for its folder, or its `spare_file`
     budget: Budget | None = None
+    appended: tuple[str, ...] = ()  # to its system prompt: the first of these files that exists
 
 
 class Route(NamedTuple):

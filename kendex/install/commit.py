@@ -43,17 +43,13 @@ def writing(scope: Scope, user: User) -> Iterator[bool]:
     def waiting() -> None:
         user.message(f"waiting for another kendex in the {scope.name} scope ...")
 
+    lazy.load_meanwhile(gates, records, stage, trash, writer)
     with access.writing(scope, waiting) as cut:
         if cut:
             _tell_of_recovery(cut, scope, user)
         if scope.is_global:
             dotfiles.gather_own_items(scope)
         yield cut is not None
-
-
-def load_meanwhile() -> None:
-    """For a command that is sure to write."""
-    lazy.load_meanwhile(gates, records, writer, stage, trash)
 
 
 def commit(change: Change, run: Run) -> list[str]:

@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kendex.managers import rust_lock
 from kendex.model import Key
 from kendex.replay import reads
 from kendex.state.workspace import Takeover, Workspace
 
+if TYPE_CHECKING:
+    from kendex.managers.replaced import Replaced
+
 NAME = "rust-kendex"
+TITLE = "the original kendex"
 LOCK = ".kendex-lock.json"
 
 
 def takeover(found: Workspace) -> Takeover | None:
     path = os.path.join(found.scope.folder, "lock.json" if found.scope.is_global else LOCK)
     text = reads.text(path)
-    return None if text is None else rust_lock.takeover(found, path, text)
+    if text is None:
+        return None
+    from kendex.managers import rust_lock
+
+    return rust_lock.takeover(found, path, text)
 
 
-def installed(found: Workspace) -> dict[Key, rust_lock.Replaced]:
-    own = [one for one in found.takeovers if one.manager == rust_lock.TITLE]
-    return rust_lock.items_in(own[0], found) if own else {}
+def replaced(its_own: Takeover, found: Workspace) -> dict[Key, Replaced]:
+    from kendex.managers import rust_lock
+
+    return rust_lock.items_in(its_own, found)

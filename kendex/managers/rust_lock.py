@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
-from typing import NamedTuple
 
 from kendex.errors import KendexError
 from kendex.formats import jsonc
@@ -15,14 +14,14 @@ from kendex.kinds.pi_extension import pi_folder
 from kendex.kinds.registry import KINDS, kind_of
 from kendex.managers import hashes
 from kendex.managers.installed import text_at
-from kendex.model import Blob, Key, Output, Record, Source, Table, inside, valid_name
+from kendex.managers.replaced import Replaced
+from kendex.managers.rust_kendex import NAME, TITLE
+from kendex.model import Blob, Key, Output, Record, Table, inside, valid_name
 from kendex.replay import reads
 from kendex.state.disk import Disk
 from kendex.state.manifest import Manifest
 from kendex.state.scope import Scope
 from kendex.state.workspace import Takeover, Workspace
-
-TITLE = "the original kendex"
 
 _UNKNOWN = "unknown"  # a digest that nothing has
 
@@ -55,19 +54,6 @@ _MCP_FILES = {  # in a project, and globally
     "gemini": (".gemini/settings.json", "$gemini/settings.json"),
     "copilot": (".github/mcp.json", "$copilot/mcp-config.json"),
 }
-
-
-class Replaced(NamedTuple):
-    """An item that is still as the Rust kendex installed it."""
-
-    key: Key
-    source: Source | None  # None if the manifest no longer declares it
-    commit: str  # empty where its lock has none
-    harnesses: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()  # of its files and folders, past any links
-    edited: tuple[str, ...] = ()  # those of them that its own hashes do not fit
-    has_hashes: bool = False
-    needs: tuple[Key, ...] = ()
 
 
 def _paths(key: Key, harness: str, names: list[str], scope: Scope) -> list[str]:
@@ -178,7 +164,7 @@ def takeover(found: Workspace, path: str, text: str) -> Takeover:
                 claims[key] += outputs
     records = {key: _record(claimed, disk) for key, claimed in claims.items()}
     its_folder = f"{pi_folder(scope.places)}/kendex"
-    whole = Takeover(TITLE, path, text, records, (its_folder, f"{its_folder}/hooks"))
+    whole = Takeover(NAME, TITLE, path, text, records, (its_folder, f"{its_folder}/hooks"))
     edited = {path for item in items_in(whole, found).values() for path in item.edited}
     return whole._replace(records={key: _with_edits_marked(record, edited, disk) for key, record in records.items()})
 
@@ -223,6 +209,7 @@ def _item(key: Key, record: Record, entries: Sequence[Table], lock: Table, found
     hashed = [path for path in paths if has_hashes and not path.endswith(".json")]
     return Replaced(
         key,
+        NAME,
         source,
         commit,
         harnesses=tuple(sorted(entry["harness"] for entry in entries)),
@@ -247,5 +234,5 @@ def items_in(takeover: Takeover, found: Workspace) -> dict[Key, Replaced]:
         for why in _reasons(entries[key], "member-of"):
             bundle = Key("bundle", text_at(why, "bundle", "name"))
             if bundle in found.manifest.items and bundle not in found.receipt:
-                items.setdefault(bundle, Replaced(bundle, found.manifest.items[bundle].source, items[key].commit))
+                items.setdefault(bundle, Replaced(bundle, NAME, found.manifest.items[bundle].source, items[key].commit))
     return items

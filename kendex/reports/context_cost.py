@@ -13,11 +13,10 @@ from kendex.errors import KendexError
 from kendex.formats import frontmatter
 from kendex.harnesses import settings
 from kendex.harnesses.content import is_true
-from kendex.harnesses.context import CONTEXTS, Context
 from kendex.harnesses.instructions import RULES, Instructions
 from kendex.harnesses.loading import places_of
 from kendex.harnesses.places import SKILL
-from kendex.harnesses.record import Harness
+from kendex.harnesses.record import Harness, SkillBudget, Skills
 from kendex.harnesses.registry import HARNESSES
 from kendex.harnesses.rules import Rules
 from kendex.kinds import rule
@@ -107,11 +106,11 @@ def _in_scope(name: str, scope: Scope) -> list[str]:
     return [*_loaded(rules, scope), *in_folders]
 
 
-def _always_loaded(name: str, context: Context, scope: Scope) -> list[str]:
+def _always_loaded(name: str, scope: Scope) -> list[str]:
     """A file counts once, however many links lead to it."""
     scopes = [scope] if scope.is_global else [Scope(), scope]
     wave = [path for one in scopes for path in _in_scope(name, one)]
-    wave += list(filter(os.path.isfile, settings.layers(scope, context.appended)))[:1]
+    wave += list(filter(os.path.isfile, settings.layers(scope, RULES[name].appended)))[:1]
     found: dict[str, str] = {}
     for _ in range(MAX_IMPORT_DEPTH + 1):
         for path in wave:
@@ -131,8 +130,7 @@ def instruction_files(scope: Scope) -> list[str]:
         for tier in files.tiers(rules):
             found += map(scope.locate, tier)
         found += _rule_files(name, scope)
-    for context in CONTEXTS.values():
-        found += [scope.locate(path) for path in context.appended if path.startswith("$") == scope.is_global]
+        found += [scope.locate(path) for path in rules.appended if path.startswith("$") == scope.is_global]
     by_real_path = {os.path.realpath(path): path for path in sorted(found) if os.path.isfile(path)}
     return list(by_real_path.values())
 
@@ -160,12 +158,11 @@ def _skill_folders(harness: Harness, scope: Scope) -> list[str]:
 
 def _skill_folders_above(harness: Harness, scope: Scope) -> list[str]:
     """Those between the top of the checkout and a nested project, the outermost first."""
-    context = CONTEXTS.get(harness.name, Context())
     top = checkout_of(scope.base)
-    if not top or not context.finds_skills_above:
+    if not top or not harness.skills or not harness.skills.finds_above:
         return []
     above = [Scope(folder) for folder in upwards(scope.base) if folder != scope.base and folder.startswith(top)]
-    if context.only_shared_above:
+    if harness.skills.only_shared_above:
         return [outer.locate(outer.places.shared_skills) for outer in reversed(above)]
     return [folder for outer in reversed(above) for folder in _skill_folders(harness, outer)]
 
@@ -208,8 +205,7 @@ class _Skills:
         return dict(sorted(found.items()))
 
 
-def _past_budget(descriptions: dict[str, str], context: Context) -> list[str]:
-    budget = context.skill_budget
+def _past_budget(descriptions: dict[str, str], budget: SkillBudget | None) -> list[str]:
     if not budget:
         return []
     used = 0
@@ -221,14 +217,14 @@ def _past_budget(descriptions: dict[str, str], context: Context) -> list[str]:
     return past
 
 
-def _skill_cut(harness: Harness, context: Context, count: int, past: list[str]) -> Iterator[str]:
-    if past and context.skill_budget:
+def _skill_cut(harness: Harness, budget: SkillBudget | None, count: int, past: list[str]) -> Iterator[str]:
+    if past and budget:
         names = ", ".join(past[:_MAX_NAMED])
         more = f" and {len(past) - _MAX_NAMED} more" if len(past) > _MAX_NAMED else ""
         yield (
             f"about {len(past)} of {count} skills are listed without their description: {names}{more}."
-            f" {harness.title} has room for about {context.skill_budget.characters:,} characters"
-            f"{context.skill_budget.caveat}. Disable the skills that you do not use."
+            f" {harness.title} has room for about {budget.characters:,} characters"
+            f"{budget.caveat}. Disable the skills that you do not use."
         )
 
 
@@ -237,12 +233,12 @@ def _shown(path: str, scope: Scope) -> str:
 
 
 def _cost(harness: Harness, scope: Scope, skills: _Skills) -> Cost:
-    context = CONTEXTS.get(harness.name, Context())
-    sizes = {path: os.path.getsize(path) for path in _always_loaded(harness.name, context, scope)}
+    listing = harness.skills or Skills()
+    sizes = {path: os.path.getsize(path) for path in _always_loaded(harness.name, scope)}
     descriptions = skills.descriptions(harness)
-    past = _past_budget(descriptions, context)
-    cuts = [*_byte_cut(harness, scope, sizes), *_skill_cut(harness, context, len(descriptions), past)]
-    described = descriptions.keys() - past if context.describes_skills else ()
+    past = _past_budget(descriptions, listing.budget)
+    cuts = [*_byte_cut(harness, scope, sizes), *_skill_cut(harness, listing.budget, len(descriptions), past)]
+    described = descriptions.keys() - past if listing.lists_descriptions else ()
     listed = "".join(descriptions) + "".join(descriptions[name] for name in described)
     skill_tokens = tokens(len(listed.encode(errors="replace")))
     files = {_shown(path, scope): tokens(size) for path, size in sizes.items()}

@@ -12,7 +12,6 @@ from kendex.harnesses.loading import places_of
 from kendex.harnesses.registry import HARNESSES
 from kendex.install.resolve.requirement import Requirement
 from kendex.kinds.registry import NAMED_KINDS, kind_named, kind_of
-from kendex.managers import rust_kendex
 from kendex.managers.unmanaged import Unmanaged, owner_of
 from kendex.model import EMPTY, Key, Record, Source, short
 from kendex.reports import takeovers
@@ -24,7 +23,7 @@ from kendex.state.scope import Scope
 from kendex.state.workspace import Workspace
 
 if TYPE_CHECKING:
-    from kendex.managers.rust_lock import Replaced
+    from kendex.managers.replaced import Replaced
 
 KENDEX = "kendex"
 
@@ -89,7 +88,7 @@ def _row(item: Status, requirement: Requirement, scope: Scope, readers: Mapping[
 def _replaced_row(item: Replaced, state: str) -> Row:
     harnesses = dict.fromkeys(item.harnesses or filter(None, [kind_of(item.key).only_harness]), "installed")
     source = item.source.name if item.source else ""
-    return Row(item.key, harnesses, state, source, short(item.commit), item.paths, manager=rust_kendex.NAME)
+    return Row(item.key, harnesses, state, source, short(item.commit), item.paths, manager=item.manager)
 
 
 def _suppressed(workspace: Workspace) -> Iterator[Row]:

@@ -15,8 +15,6 @@ from kendex.replay import reads
 from kendex.state.scope import Scope
 from kendex.state.workspace import Workspace
 
-_LOADS_BOTH = ("codex",)  # The others keep one skill of each name.
-
 
 class Copy(NamedTuple):
     name: str
@@ -79,7 +77,8 @@ def _clash(harness: Harness, one: Copy, another: Copy) -> Clash | None:
         return None  # Its manager makes both.
     places = f"{spare.place} and {other.place}"
     is_same = spare.text == other.text
-    if (other.is_in_plugin and is_same) or (harness.name in _LOADS_BOTH and not other.is_in_plugin):
+    loads_both = harness.skills and harness.skills.loads_namesakes
+    if (other.is_in_plugin and is_same) or (loads_both and not other.is_in_plugin):
         return Clash(spare, other, f"loads twice in {harness.title}: from {places}")
     if not other.is_in_plugin and not is_same:
         return Clash(spare, other, f"differs between {places}, and {harness.title} loads only one")

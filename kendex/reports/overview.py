@@ -9,8 +9,7 @@ from typing import NamedTuple
 from kendex.errors import KendexError
 from kendex.harnesses.registry import HARNESSES
 from kendex.kinds.registry import NAMED_KINDS
-from kendex.managers import rust_kendex
-from kendex.managers.registry import settled_workspace
+from kendex.managers.registry import SHARING, replaced_in, settled_workspace
 from kendex.managers.survey import MANAGERS, silenced_by
 from kendex.managers.unmanaged import Finder
 from kendex.model import Source
@@ -31,7 +30,7 @@ VANISHED = "vanished"
 
 _MARKERS = {
     MANIFEST,
-    rust_kendex.LOCK,
+    *(manager.LOCK for manager in SHARING.values()),
     ".agents",
     *(manager.marker for manager in MANAGERS.values() if manager.marker),
     *(harness.folder for harness in HARNESSES.values() if not harness.project_marker),
@@ -81,7 +80,7 @@ def _summary(scope: Scope, due: list[Source]) -> Summary:
     unreadable = [could_not_check(scope, KendexError(text), for_agent=False) for text in dict.fromkeys(finder.problems)]
     found = [*findings_of(status), *_inert(status), *others.findings, *doubled, *unreadable]
     due += [*status.upstream.due, *others.due]
-    replaced = rust_kendex.installed(workspace)
+    replaced = replaced_in(workspace)
     return Summary(
         None if scope.is_global else scope.base,
         ours=sum(key.kind in NAMED_KINDS for key in status.items.keys() - replaced.keys()),

@@ -214,7 +214,7 @@ def _unsettled(workspace: Workspace, resolution: Resolution, planned: Plan) -> I
     """What `apply` would put right."""
     for takeover in workspace.takeovers:
         for key in sorted(key for key, record in takeover.records.items() if record.outputs):
-            yield key, Problem(Cause.OTHER_MANAGERS, detail=takeover.manager)
+            yield key, Problem(Cause.OTHER_MANAGERS, detail=takeover.title)
     has_pending_hook = any(kind_of(key).is_dispatched for key in resolution.pending)
     for key in sorted(resolution.pending):
         yield key, Problem(Cause.AWAITS_HOOK if kind_of(key).is_implied and has_pending_hook else Cause.PENDING)

@@ -1,18 +1,18 @@
-"""What `check` and `list` say of the items that the Rust kendex installed. They work, so they are not missing."""
+"""What `check` and `list` say of items that another manager installed from our manifest. They are not missing."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from kendex.errors import KendexError
-from kendex.managers import rust_kendex
-from kendex.model import Key, is_commit
+from kendex.managers.registry import replaced_in
+from kendex.model import is_commit
 from kendex.reports import findings
 from kendex.reports.findings import Finding, Remedy
 from kendex.reports.status import ScopeStatus
 
 if TYPE_CHECKING:
-    from kendex.managers.rust_lock import Replaced
+    from kendex.managers.replaced import Replaced
 
 
 def _state(item: Replaced, status: ScopeStatus) -> str:
@@ -34,10 +34,11 @@ def _state(item: Replaced, status: ScopeStatus) -> str:
 
 def states(status: ScopeStatus) -> list[tuple[Replaced, str]]:
     """Each with the section of its finding."""
-    return [(item, _state(item, status)) for item in rust_kendex.installed(status.workspace).values()]
+    return [(item, _state(item, status)) for item in replaced_in(status.workspace).values()]
 
 
-def _drift(key: Key, state: str, status: ScopeStatus) -> Finding:
+def _drift(item: Replaced, state: str, status: ScopeStatus) -> Finding:
+    key = item.key
     scope = status.workspace.scope
     if state == findings.EDITED:
         words = "was changed on disk"
@@ -48,7 +49,7 @@ def _drift(key: Key, state: str, status: ScopeStatus) -> Finding:
     else:
         words = "is no longer in its source"
         remedy = findings.after_import(key, "remove", scope)
-    return Finding(scope, state, f"{key} ({rust_kendex.NAME}) {words}", (remedy,), key)
+    return Finding(scope, state, f"{key} ({item.manager}) {words}", (remedy,), key)
 
 
 def amended(found: list[Finding], status: ScopeStatus) -> list[Finding]:
@@ -58,11 +59,12 @@ def amended(found: list[Finding], status: ScopeStatus) -> list[Finding]:
         return found
     keys = {item.key for item, _ in judged}
     amended = [finding for finding in found if finding.item not in keys]
-    amended += [_drift(item.key, state, status) for item, state in judged if state != findings.NOT_IMPORTED]
-    count = sum(state == findings.NOT_IMPORTED for _, state in judged)
-    if count:
-        items = "1 item is" if count == 1 else f"{count} items are"
-        take = Remedy("import", ("--from", rust_kendex.NAME, "-y"), needs_approval=True)
-        text = f"{items} still the original kendex's"
-        amended.append(Finding(status.workspace.scope, findings.NOT_IMPORTED, text, (take,)))
+    amended += [_drift(item, state, status) for item, state in judged if state != findings.NOT_IMPORTED]
+    for takeover in status.workspace.takeovers:
+        count = sum(item.manager == takeover.manager and state == findings.NOT_IMPORTED for item, state in judged)
+        if count:
+            items = "1 item is" if count == 1 else f"{count} items are"
+            take = Remedy("import", ("--from", takeover.manager, "-y"), needs_approval=True)
+            text = f"{items} still {takeover.title}'s"
+            amended.append(Finding(status.workspace.scope, findings.NOT_IMPORTED, text, (take,)))
     return amended

@@ -20,7 +20,8 @@ WRITER_WAIT = 10
 class Takeover(NamedTuple):
     """What another manager has installed of the manifest's items, and kendex is to replace."""
 
-    manager: str  # what messages call it
+    manager: str
+    title: str  # what messages call it
     path: str  # of its lock, which goes once everything in it has been replaced
     text: str
     records: Records

@@ -20,7 +20,7 @@ def watch(owner, name):
     real = getattr(owner, name)
     def watched(*arguments):
         frame = sys._getframe(1)
-        # click looks for a translation of its own words, and has none.
+        # optparse and click look for a translation of their own words, and have none.
         while frame.f_code.co_name != "<module>" and frame.f_globals["__name__"] != "gettext":
             frame = frame.f_back
         if frame.f_globals["__name__"].startswith("kendex"):

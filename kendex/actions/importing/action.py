@@ -16,7 +16,7 @@ from kendex.install.apply.npm import NpmFailed
 from kendex.install.propose import Proposal
 from kendex.install.run import Run
 from kendex.kinds.registry import kind_of
-from kendex.managers import rust_kendex
+from kendex.managers.registry import shares_manifest
 from kendex.managers.survey import survey
 from kendex.managers.unmanaged import Finder
 from kendex.model import Key
@@ -49,7 +49,7 @@ def _chosen(everything: list[Candidate], names: Collection[str], scope: Scope) -
 
 
 def _runs_code(taking: Taking) -> bool:
-    return kind_of(taking.key).runs_code or (taking.is_plugin and taking.manager != rust_kendex.NAME)
+    return kind_of(taking.key).runs_code or (taking.is_plugin and not shares_manifest(taking.manager))
 
 
 def _unapproved(chosen: Sequence[Taking], run: Run) -> set[Key]:
@@ -74,7 +74,7 @@ def _prepared(candidate: Candidate, is_named: bool, progress: Progress, context:
     takings = candidate.prepare(is_named)
     for taking in takings:
         key = taking.key
-        if (key in workspace.manifest.items or key in workspace.lock) and taking.manager != rust_kendex.NAME:
+        if (key in workspace.manifest.items or key in workspace.lock) and not shares_manifest(taking.manager):
             raise Stays(f"kendex already manages {key}")
         for other in progress.takings_of(key):
             if not plugins.are_alike(other, taking, context):
@@ -198,9 +198,9 @@ def take_over(scope: Scope, names: Collection[str], manager: str | None, run: Ru
         chosen = _chosen(everything, names, scope)
         run.sources.update(one.item.source for one in chosen if one.item and one.item.source)
         not_chosen = set(everything).difference(chosen)
-        in_reserve = [one for one in everything if one.manager == rust_kendex.NAME and one in not_chosen]
-        # The Rust kendex's items cannot stay for long: its manifest is ours, so `apply` would render them anew too.
-        progress = Progress(in_reserve, may_change=bool(names) or manager == rust_kendex.NAME)
+        in_reserve = [one for one in everything if shares_manifest(one.manager) and one in not_chosen]
+        # Items that are in our manifest cannot stay for long: `apply` would render them anew too.
+        progress = Progress(in_reserve, may_change=bool(names) or shares_manifest(manager))
         for candidate in chosen:
             # The items of a manager whose record cannot be read would pass for hand-made ones, and lose their sources.
             if others.unreadable and candidate.manager in (BY_HAND, *others.unreadable):

@@ -11,7 +11,8 @@ from kendex.formats import frontmatter, toml
 from kendex.harnesses.rules import SCOPE_KEYS
 from kendex.install.propose import Proposal
 from kendex.kinds.registry import kind_of
-from kendex.managers import rulesync, rust_kendex
+from kendex.managers import rulesync
+from kendex.managers.registry import shares_manifest
 from kendex.model import Blob, Record, Table
 from kendex.replay import reads
 from kendex.state.scope import Scope
@@ -108,7 +109,7 @@ def changes(taking: Taking, proposal: Proposal) -> list[str]:
     """One phrase for each file that would mean something else."""
     key = taking.key
     wanted = proposal.resolution.wanted.get(key, Record())
-    if taking.manager == rust_kendex.NAME and _blocks_on_failure(wanted):
+    if shares_manifest(taking.manager) and _blocks_on_failure(wanted):
         return ["what a failure of the hook does (it lets the call through, then blocks it)"]
     kind = kind_of(key)
     is_rendered = not kind.is_page_in_folder or taking.manager == rulesync.MANAGER.name  # Others copy a skill.

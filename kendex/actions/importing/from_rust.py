@@ -11,7 +11,8 @@ from kendex.errors import KendexError
 from kendex.kinds.registry import kind_of
 from kendex.managers import hashes, rust_kendex
 from kendex.managers.installed import Installed
-from kendex.managers.rust_lock import Replaced
+from kendex.managers.registry import replaced_in
+from kendex.managers.replaced import Replaced
 from kendex.model import EXECUTABLE, Blob, Files, Key, is_commit
 from kendex.replay import reads
 from kendex.sources.catalog.catalog import Catalog
@@ -115,7 +116,7 @@ def _prepare_defined(key: Key, is_named: bool) -> list[Taking]:
 
 def candidates(context: Context) -> Iterator[Candidate]:
     manifest = context.workspace.manifest
-    for key, item in rust_kendex.installed(context.workspace).items():
+    for key, item in replaced_in(context.workspace).items():
         if key in manifest.items and manifest.items[key].definition:
             yield Candidate(key, rust_kendex.NAME, partial(_prepare_defined, key))
         else:

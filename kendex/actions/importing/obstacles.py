@@ -9,7 +9,8 @@ from kendex.errors import KendexError
 from kendex.install.apply.npm import NpmFailed
 from kendex.install.propose import Proposal
 from kendex.kinds.registry import kind_of
-from kendex.managers import hashes, rust_kendex
+from kendex.managers import hashes
+from kendex.managers.registry import shares_manifest
 from kendex.model import Key, with_needs
 from kendex.state.disk import Disk
 
@@ -54,8 +55,10 @@ def found_in(takings: Sequence[Taking], proposal: Proposal) -> Iterator[tuple[Ke
     conflicts = {conflict.item: conflict for conflict in proposal.conflicts}
     for taking in takings:
         key = taking.key
-        is_rusts = taking.manager == rust_kendex.NAME  # Its manifest says what is wanted.
-        parts = sorted(with_needs([key], proposal.resolution.wanted)) if taking.is_plugin or is_rusts else [key]
+        is_declared_for_us = shares_manifest(taking.manager)  # Its manifest says what is wanted.
+        parts = (
+            sorted(with_needs([key], proposal.resolution.wanted)) if taking.is_plugin or is_declared_for_us else [key]
+        )
         failures = [proposal.failed[part] for part in parts if part in proposal.failed]
         in_the_way = [conflicts[part].paths[0] for part in parts if part in conflicts]
         if failures:
@@ -64,7 +67,7 @@ def found_in(takings: Sequence[Taking], proposal: Proposal) -> Iterator[tuple[Ke
             yield key, KendexError(f"{proposal.scope.show(in_the_way[0])} is in the way")
         elif key in proposal.blocked:
             yield key, HeldUp("it can be taken only together with an item that cannot")
-        elif not is_rusts:
+        elif not is_declared_for_us:
             try:
                 _require_nothing_lost(taking, [part for part in parts if part in proposal.resolution.wanted], proposal)
             except KendexError as error:

@@ -64,7 +64,7 @@ def as_fork(taking: Taking, edited: Sequence[str], harnesses: Collection[str], c
         raise KendexError(f"{' and '.join(map(scope.show, paths))} were edited differently. Keep one of the edits")
     harness = harness_of(paths[0], scope)
     is_own_form = harness in _DIALECTS[kind.name] and len(harnesses) == 1 and not _is_toml(paths[0])
-    if is_own_form or harness == "claude" or kind.name == "rule":
+    if is_own_form or harness == "claude" or kind.is_instruction:
         details = Details(dialect=harness if harness in _DIALECTS[kind.name] else "")
         return taking.forked({kind.main_file: Blob(texts[0].encode())})._replace(details=details)
     published = context.sources.catalog(origin.source, origin.commit).read(origin.found)[kind.main_file]

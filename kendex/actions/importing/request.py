@@ -14,8 +14,8 @@ from kendex.install.propose import Proposal, Request, propose
 from kendex.install.resolve.resolution import Resolution, Selection
 from kendex.install.run import Run
 from kendex.kinds.registry import NAMED_KINDS, kind_of
-from kendex.managers import rust_kendex
 from kendex.managers.installed import Installed
+from kendex.managers.registry import replaced_in, shares_manifest
 from kendex.managers.survey import MANAGERS
 from kendex.model import LOCAL, Changes, Key, Record, Source, with_needs
 from kendex.replay import reads
@@ -36,7 +36,7 @@ def _declared(source: Source, manifest: Manifest) -> Source | None:
 
 def _with_sources(manifest: Manifest, takings: Sequence[Taking]) -> Manifest:
     for taking in takings:
-        source = taking.origin.source if taking.origin and taking.manager != rust_kendex.NAME else None
+        source = taking.origin.source if taking.origin and not shares_manifest(taking.manager) else None
         if source and not _declared(source, manifest):
             slug = re.sub(r"[^\w.-]+", "-", source.name).strip(".-")[:60]
             name = free_name(slug or "source", manifest.source)
@@ -63,7 +63,7 @@ def _declaration(taking: Taking, manifest: Manifest, sources: Sources) -> Change
     changes: Changes = {}
     if origin:
         source = origin.source
-        if taking.manager != rust_kendex.NAME:
+        if not shares_manifest(taking.manager):
             source = _declared(source, manifest) or source
         if taking.is_fork:
             changes["forks", key.kind, key.name] = _fork_table(taking, origin, source, sources)
@@ -138,7 +138,7 @@ def _rewritten_records(items: Sequence[Installed], scope: Scope) -> list[Step]:
 def _before(workspace: Workspace, takings: Sequence[Taking]) -> Workspace:
     """As if kendex had installed these items."""
     retired = {taking.key: Record(outputs=taking.retired) for taking in takings if taking.retired}
-    return workspace._replace(takeovers=[*workspace.takeovers, Takeover("another manager", "", "", retired)])
+    return workspace._replace(takeovers=[*workspace.takeovers, Takeover("", "another manager", "", "", retired)])
 
 
 def _unasked_for(resolution: Resolution, takings: Sequence[Taking], workspace: Workspace) -> set[Key]:
@@ -179,17 +179,17 @@ def proposal_for(workspace: Workspace, takings: Sequence[Taking], items: Sequenc
     manifest = _manifest(workspace, takings, run)
     keys = {taking.key for taking in takings}
     focus = set(keys)
-    if any(taking.manager == rust_kendex.NAME for taking in takings):
-        focus |= workspace.taken_over.keys() - rust_kendex.installed(workspace).keys()
+    if any(shares_manifest(taking.manager) for taking in takings):
+        focus |= workspace.taken_over.keys() - replaced_in(workspace).keys()
     request = Request(
         Selection(focus),
         manifest,
         named=keys,
-        discard={taking.key for taking in takings if taking.manager == rust_kendex.NAME},  # Forks keep the edits.
+        discard={taking.key for taking in takings if shares_manifest(taking.manager)},  # Forks keep the edits.
         also_steps=[*_own_copies(workspace, takings, run.sources), *_rewritten_records(items, workspace.scope)],
         private={taking.key for taking in takings if taking.is_private},
     )
-    commits = {key: item.commit for key, item in rust_kendex.installed(workspace).items()}
+    commits = {key: item.commit for key, item in replaced_in(workspace).items()}
     commits |= {taking.key: taking.origin.commit for taking in takings if taking.origin}
     before = _before(workspace, takings)
     held = _held(takings, manifest)

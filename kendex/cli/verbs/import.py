@@ -7,7 +7,7 @@ from kendex.cli.options import Where
 from kendex.cli.verb import Operand, Option, Value, verb
 from kendex.install.run import Run
 from kendex.kinds import claude_plugin
-from kendex.managers import rust_kendex
+from kendex.managers.registry import SHARING
 from kendex.managers.survey import MANAGERS
 from kendex.model import short
 from kendex.state.scope import Scope
@@ -32,7 +32,7 @@ def _becomes(taking: Taking, scope: Scope) -> str:
     Option(
         "--from",
         "Only what this manager installed, as `list` names it.",
-        Value("MANAGER", [*MANAGERS, rust_kendex.NAME]),
+        Value("MANAGER", [*MANAGERS, *SHARING]),
         name="manager",
     ),
     options.single_scope(),

@@ -17,6 +17,7 @@ from kendex.harnesses.record import (
     Harness,
     Hooks,
     Servers,
+    SkillBudget,
     Skills,
     Variables,
     grouped,
@@ -111,7 +112,10 @@ HARNESS = Harness(
     "Claude Code",
     ".claude",
     _roots,
-    skills=Skills(reads_shared=False),
+    skills=Skills(
+        reads_shared=False,
+        budget=SkillBudget(23_100, 5, " with its default model; `skillListingBudgetFraction` changes that"),
+    ),
     agents=Agents("agents/{}.md", _agent, _role_defaults),
     commands=Commands("commands/{}.md", _command),
     rules=rules.Rules(

@@ -138,7 +138,7 @@ HARNESS = Harness(
     "Codex",
     ".codex",
     _roots,
-    skills=Skills(_skill_fields, policy_file=_POLICY_FILE),
+    skills=Skills(_skill_fields, policy_file=_POLICY_FILE, loads_namesakes=True, lists_descriptions=False),
     agents=Agents("agents/{}.toml", _agent),
     commands=Commands("skills/{}/SKILL.md", _command),
     rules=rules.Rules(

@@ -18,6 +18,7 @@ from kendex.harnesses.record import (
     Harness,
     Hooks,
     Servers,
+    SkillBudget,
     Skills,
     Variables,
     camel_case_names,
@@ -100,7 +101,7 @@ HARNESS = Harness(
     "Copilot CLI",
     ".github",
     _roots,
-    skills=Skills(_skill_fields, usual_folder=".copilot"),
+    skills=Skills(_skill_fields, usual_folder=".copilot", budget=SkillBudget(15_000, 94)),
     agents=Agents("agents/{}.agent.md", _agent),
     commands=Commands("skills/{}/SKILL.md", _command, borrows_from="claude"),
     rules=rules.Rules(

@@ -74,7 +74,7 @@ HARNESS = Harness(
     "Gemini CLI",
     ".gemini",
     _roots,
-    skills=Skills(usual_folder=".gemini", hides_from_model=False),
+    skills=Skills(usual_folder=".gemini", hides_from_model=False, finds_above=False),
     agents=Agents("agents/{}.md", _agent),
     commands=Commands("commands/{}.toml", _command),
     rules=rules.Rules(

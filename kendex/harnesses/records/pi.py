@@ -125,7 +125,7 @@ HARNESS = Harness(
     "Pi",
     ".pi",
     _roots,
-    skills=Skills(),
+    skills=Skills(only_shared_above=True),
     agents=Agents("agents/{}.md", _agent, _role_defaults),
     commands=Commands("prompts/{}.md", _command),
     # What is in `.pi/` needs trust, and is lost when Pi starts in a subfolder.
@@ -133,6 +133,7 @@ HARNESS = Harness(
         rules.first_of("AGENTS.override.md", "AGENTS.md", "CLAUDE.md"),
         rules.first_of("$pi/AGENTS.override.md", "$pi/AGENTS.md", "$pi/CLAUDE.md"),
         new_file=Location("AGENTS.md", "$pi/AGENTS.md"),
+        appended=(".pi/APPEND_SYSTEM.md", "$pi/APPEND_SYSTEM.md"),
     ),
     servers=Servers(own("mcp.json"), "mcpServers", _server),
     hooks=Hooks(

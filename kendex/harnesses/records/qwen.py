@@ -82,7 +82,7 @@ HARNESS = Harness(
     "Qwen Code",
     ".qwen",
     _roots,
-    skills=Skills(_skill_fields),
+    skills=Skills(_skill_fields, finds_above=False),
     agents=Agents("agents/{}.md", _agent),
     commands=Commands("commands/{}.md", _command),
     rules=rules.Rules(
