@@ -45,7 +45,7 @@ def _untaken(source: Source, status: ScopeStatus) -> Iterator[Key]:
     for found in listing.keys:
         if found.kind not in kinds or found.kind not in OFFERED_KINDS or found in listing.unusable or found in taken:
             continue
-        if pi_extension.overlapping(found, taken):
+        if kind_of(found).is_package and pi_extension.overlapping(found, taken):
             continue
         key = listing.name(found)
         is_plain_name = valid_name(key.name) and " " not in key.name

@@ -60,6 +60,16 @@ def test_an_upstream_change_of_line_endings_alone_is_installed(world, kit):
     assert world.read(".agents/skills/tidy/run.sh") == "#!/bin/sh\n"
 
 
+def test_a_plugins_skills_are_available_though_an_installed_skill_has_the_plugins_name(world):
+    marketplace = {"name": "market", "plugins": [{"name": "kit", "source": "./plugins/kit"}]}
+    in_plugin = {f"plugins/kit/{path}": text for path, text in skill("inner").items()}
+    files = {".claude-plugin/marketplace.json": marketplace, "kendex.toml": "", **in_plugin, **skill("kit")}
+    world.kendex("add", world.repo("market", files).url, "--skill", "kit", "--harness", "claude")
+    world.write({".agents/skills/kit": None})
+
+    assert ("available but not installed", "inner") in findings(world)
+
+
 def test_a_renamed_skill_stays_installed_and_its_new_name_is_available(world, kit):
     world.kendex("add", kit.url, "--skill", "tidy,review")
     kit.git("mv", "skills/tidy", "skills/neat")
