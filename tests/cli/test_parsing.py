@@ -75,6 +75,7 @@ def test_a_line_that_makes_no_sense_is_refused_with_the_cause(line, said):
         ("source ad", "Did you mean 'add'?"),
         ("status nowhere", "'nowhere' does not exist"),
         ("policy validate .", "'.' is a folder"),
+        ("refresh --summary=", "the file's name is empty"),
         ("log -n 0", "'0' is not a number from 1 up"),
         ("hook test block-bare-cd --payload nowhere", "nowhere: No such file"),
     ],

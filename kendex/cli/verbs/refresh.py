@@ -29,6 +29,12 @@ def _print_problems(refreshed: Refreshed) -> int:
     return 1 if problems else 0
 
 
+def _file_name(text: str) -> str:
+    if not text:  # An unset shell variable must not pass for no summary.
+        raise ValueError("the file's name is empty")
+    return text
+
+
 def _report(done: list[Refreshed], as_json: bool, summary_file: str | None) -> None:
     reports = [updates.of(refreshed.outcome.proposal, refreshed.unmerged) for refreshed in done]
     if as_json:
@@ -47,7 +53,7 @@ def _report(done: list[Refreshed], as_json: bool, summary_file: str | None) -> N
     Option(
         "--summary",
         "Write the same as Markdown, for a pull request.",
-        Value("FILE", complete=completers.files),
+        Value("FILE", convert=_file_name, complete=completers.files),
         name="summary_file",
     ),
     options.naming(),
