@@ -1,5 +1,6 @@
 """`kendex source prune`: free what no known scope needs from the cache."""
 
+import os
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -39,7 +40,8 @@ def _named_sources(scope: Scope) -> set[Source]:
 
 
 def _size() -> int:
-    return trees.size(home("cache")) + trees.size(home("trash"))
+    """Either folder may be a link to a larger disk."""
+    return sum(trees.size(os.path.realpath(home(name))) for name in ("cache", "trash"))
 
 
 def prune(empty_trash: bool, user: User) -> int:

@@ -27,9 +27,16 @@ def _cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
+def _columns() -> int:
+    """`COLUMNS` beats the terminal's own width. Only a terminal pays for the import."""
+    import shutil
+
+    return shutil.get_terminal_size().columns
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """The last column is cut, so that a row takes one line."""
     *columns, _ = zip(header, *rows, strict=True)
     taken = sum(max(map(len, column)) + 3 for column in columns)
-    room = max(terminal.columns() - taken, 20) if sys.stdout.isatty() else PIPED_WIDTH
+    room = max(_columns() - taken, 20) if sys.stdout.isatty() else PIPED_WIDTH
     terminal.table(header, [[*row, _cut(last, room)] for *row, last in rows])

@@ -87,6 +87,17 @@ def test_adopt_copies_no_secret(world, kit):
     assert list(snapshot(world.project)) == [".mcp.json"]
 
 
+def test_prune_counts_what_it_frees_from_a_trash_on_another_disk(world, kit):
+    (world.root / "disk").mkdir()
+    (world.home / ".kendex").mkdir(exist_ok=True)
+    (world.home / ".kendex/trash").symlink_to(world.root / "disk")
+    kit.commit({"skills/tidy/large.bin": os.urandom(1 << 20)})
+    world.kendex("add", kit.path, "--skill", "tidy")
+    world.kendex("remove", "tidy")
+
+    assert "freed 1.0 MiB" in world.kendex("source", "prune", "--trash").stdout
+
+
 def test_prune_frees_what_no_project_needs_and_the_rest_still_works_offline(world, kit):
     kit.commit({"skills/tidy/large.bin": os.urandom(1 << 20)})
     other = world.repo("other", skill("extra"))
@@ -167,6 +178,15 @@ def test_colour_is_for_terminals_that_want_it(world, kit):
 
     assert "\x1b[" in in_terminal(world, "list")
     assert "\x1b[" not in in_terminal(world, "list", NO_COLOR="1") + world.kendex("list").stdout
+
+
+def test_descriptions_are_cut_to_the_width_that_columns_gives(world):
+    write(world.root / "offers", {"skills/a/SKILL.md": f"---\nname: a\ndescription: {'word ' * 40}\n---\n"})
+
+    narrow = in_terminal(world, "browse", "../offers", COLUMNS="45")
+    usual = in_terminal(world, "browse", "../offers")
+
+    assert 0 < narrow.count("word") < usual.count("word")
 
 
 def test_a_closed_pipe_is_no_traceback(world, kit):
