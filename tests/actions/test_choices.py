@@ -76,3 +76,16 @@ def test_a_whole_source_joins_global_items_only_with_clobber(world, kit):
     world.kendex("add", "-g", "kit", "--all", "--clobber")
 
     assert (world.home / ".agents/skills/review/SKILL.md").exists()
+
+
+def test_an_item_that_moved_while_it_was_disabled_is_enabled_offline(world, kit):
+    kit.git("config", "uploadpack.allowFilter", "true")
+    world.kendex("add", kit.url, "--skill", "tidy")
+    world.kendex("disable", "tidy")
+    kit.commit(skill("tidy", "Do it better."))
+    world.kendex("refresh")
+    kit.path.rename(kit.path.with_name("gone"))
+
+    world.kendex("enable", "tidy")
+
+    assert "Do it better." in world.read(".agents/skills/tidy/SKILL.md")

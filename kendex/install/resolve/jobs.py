@@ -76,7 +76,7 @@ def _open(resolution: Resolution, source: Source, commit: str, jobs: list[Job]) 
             opened[job.key] = _Opened(catalog, _find(resolution, job, catalog, lost))
         except KendexError as error:
             resolution.failed[job.key] = error
-    catalog.load(found for key, (_, found) in opened.items() if resolution.requirements[key].enabled)
+    catalog.load(found for _, found in opened.values())  # Disabled ones too, so that `enable` works offline.
     return opened
 
 
