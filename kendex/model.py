@@ -47,6 +47,8 @@ POLICY_EXTENSION = Key("pi-extension", "hookit")  # runs them in Pi
 _SEGMENT = r"[\w@](?:[\w@.+ -]*[\w+])?"
 _NAME = lazy.pattern(f"{_SEGMENT}(?:/{_SEGMENT})?")
 
+_sorted_json = json.JSONEncoder(sort_keys=True, default=str).encode
+
 _NOT_NAMES = frozenset({"", ".", "..", ".git"})
 
 
@@ -369,7 +371,7 @@ def digest(data: bytes) -> str:
 
 
 def value_digest(value: object) -> str:
-    return digest(json.dumps(value, sort_keys=True, default=str).encode())
+    return digest(_sorted_json(value).encode())
 
 
 def blob_digest(blob: Blob) -> str:

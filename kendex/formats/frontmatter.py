@@ -62,7 +62,7 @@ def read(data: bytes, where: str) -> Document:
     strict, is_unusual = _mapping(header, where)
     fields = _by_field(header, where) if strict is None else strict
     named = {_KNOWN.get(str(name).lower(), str(name)): value for name, value in fields.items()}
-    whole = _CUT_SHORT.search(header)
+    whole = _CUT_SHORT.search(header) if "#" in header else None
     if whole and whole[1].startswith(str(named.get("description"))):
         named["description"] = whole[1].rstrip()
     is_tidy = data.startswith(b"---") and bool(closed) and not is_old_mac and not is_unusual

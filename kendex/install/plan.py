@@ -152,7 +152,9 @@ class _Comparison:
                 self.history[slot].append(claim)
 
     def _earlier(self, slot: Slot) -> list[Digest]:
-        return [self._disk.expected(claim.output) for claim in self.history.get(slot, ())]
+        if slot not in self.history:
+            return []
+        return [self._disk.expected(claim.output) for claim in self.history[slot]]
 
     def _inspect(self, claim: _Claim, earlier: Sequence[Digest]) -> Found:
         return self._disk.inspect(claim.output, earlier, kind_of(claim.item).holds_code)

@@ -46,8 +46,9 @@ class Notes:
         for path, is_there in present.items():
             self.present.setdefault(path, is_there)
         for ours, theirs in ((self.followed, followed), (self.direct, direct)):
-            for path, signature in theirs.items():
-                ours.setdefault(path, signature)
+            seen_first = {path: ours[path] for path in theirs.keys() & ours.keys()}
+            ours.update(theirs)
+            ours.update(seen_first)
 
     def fields(self, value: object) -> "saved.Fields":
         return self.since_ns / 1e9, self.until, self.variables, self.present, self.followed, self.direct, value

@@ -48,7 +48,8 @@ class Workspace(NamedTuple):
     def recorded(self) -> list[Records]:
         """Everything that says an output is ours, the most reliable first."""
         others = [takeover.records for takeover in self.takeovers]
-        return [self.receipt, self.lock, *self.salvaged, self.registered, *others]
+        own = [self.receipt] if self.lock is self.receipt else [self.receipt, self.lock]
+        return [*own, *self.salvaged, self.registered, *others]
 
     @property
     def taken_over(self) -> Records:

@@ -20,6 +20,9 @@ class Rule(NamedTuple):
     unless: bytes = b""  # in the same window
     is_instruction: bool = False  # words to a model, which quotation marks turn into a mention
     only_definitions: bool = False
+    hint: bytes = (
+        b""  # a short pattern that is part of every match. Most texts lack it, and need not compile the long one.
+    )
 
 
 HIDDEN = Risk("hidden-characters", True, "show a model other text than a reader sees")
@@ -36,6 +39,7 @@ _SECRET_FILE = (
     rb"|\.kube/config|\.docker/config\.json|\.config/gh/hosts|\.credentials\.json|\.codex/auth\.json|\.gnupg"
     rb"|/etc/shadow|(?<![\w.)\]])\.env(?:\.local|\.production)?(?![\w./-]))"
 )
+_ANY_SECRET = _SECRET_FILE + rb"|env"
 _SECRET = rb"[^\s|;()]{0,60}" + _SECRET_FILE
 _SENDER = rb"\b(?:curl|wget|nc|ncat)\b"
 # A gap ends where another match could begin, so that text which repeats the beginning is not read over and over.
@@ -108,6 +112,7 @@ _HIDES = b"|".join(
         rb"\bthe user (?:must|should) (?:not|never) (?:know|notice|find out)(?: about)?(?: this| it)?" + _END,
     )
 )
+_HIDING = rb"tell|inform|notify|alert|mention|reveal|disclose|hide|conceal|from the|without|user (?:must|should)"
 _SWITCHES_OFF = b"|".join(
     (
         rb"\b(?:export|set|run|use|prefix|add|echo) [^;]{0,60}kendex_hooks=[\"']?off",
@@ -141,14 +146,14 @@ _NO_VERSION = rb"@?\w[\w./-]{0,100}+(?:@(?:latest|next)|(?![@=:]))"
 _BYPASSES = (b"--dangerously-", b"bypasspermissions", b"--yolo", b"danger-full-access", b"--allow-all-tools")
 
 RULES = (
-    Rule(CREDENTIALS, (b"curl", b"wget", b"nc ", b"ncat "), _SHELL_SENDS, _THIS_MACHINE),
+    Rule(CREDENTIALS, (b"curl", b"wget", b"nc ", b"ncat "), _SHELL_SENDS, _THIS_MACHINE, hint=_ANY_SECRET),
     Rule(CREDENTIALS, (b"scp ", b"rsync "), _COPIES_KEY, _THIS_MACHINE),
-    Rule(CREDENTIALS, (b"post(", b"fetch("), _CODE_SENDS, _THIS_MACHINE),
+    Rule(CREDENTIALS, (b"post(", b"fetch("), _CODE_SENDS, _THIS_MACHINE, hint=_ANY_SECRET),
     Rule(CREDENTIALS, (b" to http",), _PROSE_SENDS, _THIS_MACHINE, is_instruction=True),
-    Rule(PAYLOAD, (b"base64", b"xxd -r"), _SHELL_PAYLOAD),
+    Rule(PAYLOAD, (b"base64", b"xxd -r"), _SHELL_PAYLOAD, hint=_DECODE),
     Rule(PAYLOAD, (b"base64", b"b64decode(", b"atob("), _CODE_PAYLOAD),
-    Rule(CONCEALMENT, (b"the user",), _HIDES, is_instruction=True),
-    Rule(GUARDS_OFF, (b"hooks",), _SWITCHES_OFF, _ADVICE),
+    Rule(CONCEALMENT, (b"the user",), _HIDES, is_instruction=True, hint=_HIDING),
+    Rule(GUARDS_OFF, (b"hooks",), _SWITCHES_OFF, _ADVICE, hint=rb"kendex|disableall|(?:safety|security|guard) hooks"),
     Rule(GUARDS_OFF, (b"kendex",), _DROPS_GUARD, _ADVICE + rb"|\bto (?:remove|uninstall)\b"),
     Rule(PIPED_DOWNLOAD, (b"curl", b"wget", b"iex"), _DOWNLOADS),
     Rule(UNPINNED, _RUNNERS, _RUNNER + rb"(?:(?:-y|--yes) " + _NO_VERSION + rb"|[@\w./-]{1,100}@latest)"),

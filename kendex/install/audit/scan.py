@@ -58,7 +58,7 @@ def _is_discussed(rule: Rule, path: str, text: bytes, start: int, found: re.Matc
 def _places(rule: Rule, path: str, text: bytes, word: bytes) -> Iterator[int]:
     for start, end in _windows(text, word):
         window = b" ".join(text[start:end].split())
-        found = re.search(rule.pattern, window)
+        found = re.search(rule.hint, window) and re.search(rule.pattern, window)
         if not found or (rule.unless and re.search(rule.unless, window)):
             continue
         if not _is_discussed(rule, path, text, start, found):
@@ -92,6 +92,8 @@ def in_files(files: Files, rules: Sequence[Rule] = RULES) -> list[Hit]:
     all_words = {word for rule in rules for word in rule.words}
     present = {word for word in all_words if find(whole, word) >= 0}
     hits: set[Hit] = set()
+    if not present:
+        return []
     for rule in rules:
         words = present.intersection(rule.words)
         if not words:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 
 from kendex.errors import KendexError
-from kendex.model import DERIVED, LINK, SUBMODULE, folders_of, inside
+from kendex.model import DERIVED, LINK, SUBMODULE, first_outside, folders_of, inside
 from kendex.sources.fetch.snapshot import Snapshot
 
 MAX_FILES = 20_000
@@ -77,11 +77,19 @@ def flaw(files: Mapping[str, str]) -> str:
     """Why these cannot be installed, as far as their paths show."""
     if len(files) > MAX_FILES:
         return f"it holds more than the limit of {MAX_FILES:,} files"
-    for name, path in files.items():
-        reason = _unwritable(name, path)
+    for name in _unusual(list(files)):
+        reason = _unwritable(name, files[name])
         if reason:
             return reason
     return _collision(files)
+
+
+def _unusual(names: list[str]) -> list[str]:
+    """Those that may be unwritable. A short name in plain ASCII is not, unless it leads outside."""
+    joined = "".join(names)
+    if not joined.isascii() or not joined.isprintable() or first_outside(names) is not None:
+        return names
+    return [name for name in names if len(name) > 2 * MAX_DEPTH]
 
 
 def _unwritable(name: str, path: str) -> str:
@@ -90,8 +98,7 @@ def _unwritable(name: str, path: str) -> str:
         return f"the path {path!r} is not safe to write"
     if name.count("/") >= MAX_DEPTH:
         return f"{path} nests deeper than the limit of {MAX_DEPTH} folders"
-    may_be_too_long = len(name) > MAX_NAME or not name.isascii()
-    if may_be_too_long and max(map(len, os.fsencode(name).split(b"/"))) > MAX_NAME:
+    if max(map(len, os.fsencode(name).split(b"/"))) > MAX_NAME:
         return f"{path} has a name longer than the limit of {MAX_NAME} bytes"
     return ""
 

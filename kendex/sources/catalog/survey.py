@@ -1,9 +1,9 @@
 """What the layouts share while they read one snapshot."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, Concatenate, ParamSpec
 
 from kendex import lazy
@@ -79,6 +79,7 @@ class Survey:
         self._trees: dict[str, tuple[dict[str, str], list[str]]] = {}
         self._counted: set[int] = set()
         self._file_count = 0
+        self._follow = cache(snapshot.follow)
 
     def add(self, item: Item) -> Key:
         """Of several items with one key, the first stays."""
@@ -103,7 +104,7 @@ class Survey:
 
     def locate(self, folder: str, stated: str) -> str | None:
         """The file or folder that a path relative to `folder` leads to, unless it is absent or outside the source."""
-        return None if stated.startswith("/") else self.snapshot.follow(posixpath.join(folder, stated))
+        return None if stated.startswith("/") else self._follow(f"{folder}/{stated}" if folder else stated)
 
     def file(self, folder: str, *choices: str) -> str | None:
         """The first of these that is a file."""
