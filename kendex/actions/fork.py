@@ -16,16 +16,15 @@ from kendex.install import local, plan, text_merge
 from kendex.install.plan import can_fork
 from kendex.install.propose import Request
 from kendex.install.resolve.requirement import Requirement
-from kendex.install.resolve.resolution import Selection
+from kendex.install.resolve.resolution import Resolution, Selection
 from kendex.install.resolve.resolver import as_locked, fill
 from kendex.install.run import Run
 from kendex.kinds import pi_extension
 from kendex.kinds.packages import is_on_scopes_runtime
 from kendex.kinds.registry import kind_of
-from kendex.model import LOCAL, Blob, Changes, Files, Key, Output, Record, blob_digest
+from kendex.model import LOCAL, Blob, Changes, Files, Key, Output, Record, Records, blob_digest
 from kendex.replay import reads
 from kendex.sources.catalog.catalog import Catalog
-from kendex.sources.store import Sources
 from kendex.state import gitignore, leftovers
 from kendex.state.disk import Disk, files_at, names_in
 from kendex.state.manifest import Manifest, table_of
@@ -148,9 +147,8 @@ class _Original(NamedTuple):
         return self.found is not None and self.catalog.items[self.found].details.carries_runtime
 
 
-def _original(workspace: Workspace, sources: Sources, key: Key) -> _Original:
+def _original(workspace: Workspace, resolution: Resolution, key: Key) -> _Original:
     record = workspace.lock[key]
-    resolution = as_locked(workspace, sources)
     requirement = resolution.requirements.get(key)
     if not requirement or key in resolution.pending:
         apply = f"kendex apply{workspace.scope.flag}"
@@ -159,7 +157,7 @@ def _original(workspace: Workspace, sources: Sources, key: Key) -> _Original:
     if not kind_of(key).can_fork or has_helpers or any(not handler.script for handler in record.handlers):
         raise KendexError(f"{key} cannot be forked: only a skill, agent, command, Pi extension or one-file hook can")
     fill(resolution, [key])
-    catalog = sources.catalog(requirement.source, record.commit)
+    catalog = resolution.sources.catalog(requirement.source, record.commit)
     found = catalog.find(requirement.named(key), record.origin)
     if not found and not kind_of(key).is_folder:
         raise KendexError(f"{key} cannot be forked: source '{requirement.source.name}' no longer has it")
@@ -168,11 +166,11 @@ def _original(workspace: Workspace, sources: Sources, key: Key) -> _Original:
     )
 
 
-def _outputs_to_take(workspace: Workspace, original: _Original, disk: Disk) -> list[Output]:
+def _outputs_to_take(workspace: Workspace, locked: Records, original: _Original, disk: Disk) -> list[Output]:
     """Those whose content on the disk the fork has to have."""
     key = original.key
     scope = workspace.scope
-    conflicts = plan.make(as_locked(workspace).wanted, workspace.recorded, disk, {key}).conflicts
+    conflicts = plan.make(locked, workspace.recorded, disk, {key}).conflicts
     staying = [conflict for conflict in conflicts if not conflict.remove]
     edits = [conflict for conflict in staying if not conflict.output.key or can_fork(conflict, workspace.lock)]
     for edit in edits:
@@ -234,8 +232,10 @@ def fork(scope: Scope, naming: Naming, run: Run) -> Forked:
     with opened(scope, run) as workspace:
         (key,) = naming.all_in(workspace.lock)
         disk = Disk(scope)
-        original = _original(workspace, run.sources, key)
-        taken = _outputs_to_take(workspace, original, disk)
+        resolution = as_locked(workspace, run.sources)
+        locked = dict(resolution.wanted)  # before the item is given its content
+        original = _original(workspace, resolution, key)
+        taken = _outputs_to_take(workspace, locked, original, disk)
         files = _edited_files(key, original.files, original.rendered, taken, disk)
         stored = _with_own_runtime(files, original, scope.places) if original.carries_runtime else files
         (storing,) = local.store(workspace, run.sources, {key: stored})

@@ -34,8 +34,13 @@ _spell = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _dump_output(output: Output) -> str:
-    row: dict[str, object] = {output.form: output.path, "key": output.key, "member": output.member}
-    return _spell(without_empty(row) | {"is": output.digest})
+    row: dict[str, object] = {output.form: output.path}
+    if output.key:
+        row["key"] = output.key
+    if output.member:
+        row["member"] = output.member
+    row["is"] = output.digest
+    return _spell(row)
 
 
 def _dump_record(key: Key, record: Record) -> str:

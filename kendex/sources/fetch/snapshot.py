@@ -81,7 +81,7 @@ class Snapshot:
 
     def follow(self, path: str, floor: str = "") -> str | None:
         """Where `path` leads through links; None if it loops, dangles or ever leaves the folder `floor`."""
-        if not floor and self.modes.get(path, LINK) != LINK:
+        if not floor and (self.modes.get(path, LINK) != LINK or self.under(path)):
             return path  # Nothing is listed beneath a link.
         done = floor.split("/") if floor else []
         depth = len(done)
