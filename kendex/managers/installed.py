@@ -102,8 +102,8 @@ def skill_folders(roots: Iterable[str], skipped: Container[str] = ()) -> dict[st
     """Where each skill directly in these folders is, by its name."""
     found: dict[str, tuple[str, ...]] = {}
     for root in roots:
-        for name in sorted(reads.names(root)):
+        for name in sorted(name for name in reads.names(root) if f"{root}/{name}" not in skipped):
             folder = f"{root}/{name}"
-            if folder not in skipped and valid_name(name) and reads.stat(f"{folder}/SKILL.md"):
+            if valid_name(name) and reads.stat(f"{folder}/SKILL.md"):
                 found[name] = (*found.get(name, ()), folder)
     return found

@@ -35,6 +35,7 @@ MANAGERS = {module.MANAGER.name: module.MANAGER for module in _MODULES}
 class Survey(NamedTuple):
     items: list[Installed]
     unreadable: dict[str, str]  # by manager, why
+    ours: set[str]  # the paths of kendex's own files and folders
 
 
 class Silenced(NamedTuple):
@@ -75,8 +76,8 @@ def _items(manager: Manager, scope: Scope, claimed: set[str]) -> Iterable[Instal
 
 
 def survey(workspace: Workspace) -> Survey:
-    found = Survey([], {})
-    claimed = our_paths(workspace)
+    found = Survey([], {}, our_paths(workspace))
+    claimed = set(found.ours)
     for manager in MANAGERS.values():
         try:
             for item in _items(manager, workspace.scope, claimed):

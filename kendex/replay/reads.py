@@ -41,6 +41,8 @@ class Notes:
         """Take in a part's notes. What was seen first stands, so a change between the two makes the answer void."""
         _, until, variables, present, followed, direct, _ = fields
         self.until = min(self.until, until)
+        if not self.until:
+            return  # This answer will not be saved.
         for name, value in variables.items():
             self.variables.setdefault(name, value)
         for path, is_there in present.items():

@@ -10,7 +10,6 @@ from kendex.harnesses.loading import places_for
 from kendex.harnesses.record import Harness
 from kendex.harnesses.registry import HARNESSES
 from kendex.managers.installed import Installed, skill_folders
-from kendex.managers.survey import our_paths
 from kendex.replay import reads
 from kendex.state.scope import Scope
 from kendex.state.workspace import Workspace
@@ -85,13 +84,11 @@ def _clash(harness: Harness, one: Copy, another: Copy) -> Clash | None:
     return None
 
 
-def clashes(scopes: Sequence[tuple[Workspace, Sequence[Installed]]]) -> list[Clash]:
-    """One for each name, in the harnesses that are in use."""
+def clashes(scopes: Sequence[tuple[Workspace, Sequence[Installed]]], ours: set[str]) -> list[Clash]:
+    """One for each name, in the harnesses that are in use. `ours` are the paths that kendex has written."""
     found: dict[str, Clash] = {}
-    ours: set[str] = set()
     in_use: set[str] = set()
     for workspace, _ in scopes:
-        ours |= our_paths(workspace)
         in_use.update(workspace.scope.detect_harnesses(), workspace.manifest.harnesses or ())
     for harness_name in sorted(in_use):
         harness = HARNESSES[harness_name]

@@ -50,6 +50,7 @@ class Others(NamedTuple):
     problems: list[Finding]  # records that cannot be read, and upstreams that cannot be fetched
     due: list[Source]
     silenced: Silenced
+    ours: set[str]  # the paths of kendex's own files and folders
 
     @property
     def findings(self) -> list[Finding]:
@@ -127,7 +128,7 @@ def others_in(workspace: Workspace, sources: Sources, silenced: Silenced, for_ag
     found = survey(workspace)
     unreadable = dict(found.unreadable)
     comparer = Comparer(sources)
-    others = Others(workspace, [], [], [], silenced)
+    others = Others(workspace, [], [], [], silenced, found.ours)
     for item in found.items:
         try:
             others.items.append(_judged(item, scope, comparer, silenced))
@@ -153,7 +154,8 @@ def doubled(everything: list[Others], involving: Scope | None = None) -> list[Fi
     """Among scopes that are loaded together."""
     found = []
     scopes = [(others.workspace, [judged.item for judged in others.items]) for others in everything]
-    for clash in namesakes.clashes(scopes):
+    ours = {path for others in everything for path in others.ours}
+    for clash in namesakes.clashes(scopes, ours):
         if involving and involving not in (clash.spare.scope, clash.other.scope):
             continue
         key = Key("skill", clash.spare.name)

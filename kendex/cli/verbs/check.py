@@ -65,6 +65,8 @@ def command(
     sources = Sources(online=False)
     chosen = where.scopes("all")
     for_agent = quiet and not as_json
+    if not for_agent:
+        reads.expires(0)  # Only the quiet report is saved whole.
     findings, due, fetched, inert, workspaces = check(chosen, sources, not no_available, for_agent)
     others = other_drift.check(chosen, workspaces, sources, for_agent)
     findings += others.findings
