@@ -41,8 +41,9 @@ def _names_in(scope: Scope, folder: str, suffix: str) -> set[str]:
 
 def _note_namesakes(resolution: Resolution, keys: Collection[Key]) -> None:
     paths = defaultdict(list)  # by item, the one that Claude Code runs first
+    scopes = loaded_together(resolution.scope)
     for kind, (folder, suffix) in _RUN_BY_NAME.items():
-        for scope in loaded_together(resolution.scope):
+        for scope in scopes:
             present = _names_in(scope, folder, suffix)
             is_here = scope.is_global == resolution.scope.is_global
             for key in keys:

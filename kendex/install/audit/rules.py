@@ -20,9 +20,8 @@ class Rule(NamedTuple):
     unless: bytes = b""  # in the same window
     is_instruction: bool = False  # words to a model, which quotation marks turn into a mention
     only_definitions: bool = False
-    hint: bytes = (
-        b""  # a short pattern that is part of every match. Most texts lack it, and need not compile the long one.
-    )
+    # A short pattern that is part of every match. Most texts lack it, and need not compile the long one.
+    hint: bytes = b""
 
 
 HIDDEN = Risk("hidden-characters", True, "show a model other text than a reader sees")
